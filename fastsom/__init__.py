@@ -1,0 +1,32 @@
+"""Fast, exact self-organizing maps on Numba kernels.
+
+Every name is imported on first use, so that `import fastsom` loads no heavy library.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from fastsom.grid import Grid as Grid
+
+__version__ = "0.1.0"
+
+_HOMES = {
+    "Grid": "fastsom.grid",
+}
+_SUBMODULES = ("complexity", "datasets", "kernels", "plot")
+
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBMODULES:
+        return import_module(f"{__name__}.{name}")
+    if name in _HOMES:
+        globals()[name] = getattr(import_module(_HOMES[name]), name)
+        return globals()[name]
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted([*_HOMES, *_SUBMODULES, "__version__"])

@@ -1,0 +1,126 @@
+"""The grid: the one source of unit positions, grid distances and adjacency."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from fastsom.checks import check_choice, check_flag, check_whole, refuse
+
+TOPOLOGIES = ("rectangular", "hexagonal")
+GRID_METRICS = ("euclidean", "manhattan", "chebyshev")
+
+
+@dataclass(frozen=True)
+class Grid:
+    """`rows` x `cols` units, numbered `row * cols + col`.
+
+    Rectangular units stand at `(x, y) = (col, row)`, hexagonal ones at
+    `(col + 0.5 * (row % 2), row * sqrt(3) / 2)`.
+
+    >>> Grid(2, 2).edges.tolist()
+    [[0, 1], [0, 2], [1, 3], [2, 3]]
+    """
+
+    rows: int
+    cols: int
+    topology: str = "rectangular"
+    toroidal: bool = False
+    metric: str = "euclidean"
+
+    def __post_init__(self) -> None:
+        check_whole("rows", self.rows, 1)
+        check_whole("cols", self.cols, 1)
+        check_choice("topology", self.topology, TOPOLOGIES)
+        check_flag("toroidal", self.toroidal)
+        check_choice("grid_metric", self.metric, GRID_METRICS)
+        if self.hexagonal and self.metric != "euclidean":
+            refuse("grid_metric", self.metric, "'euclidean' on a hexagonal grid")
+        if self.hexagonal and self.toroidal and self.rows % 2:
+            refuse("shape", self.shape, "an even number of rows on a hexagonal torus")
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.rows, self.cols
+
+    @property
+    def n_units(self) -> int:
+        return self.rows * self.cols
+
+    @property
+    def hexagonal(self) -> bool:
+        return self.topology == "hexagonal"
+
+    @cached_property
+    def positions(self) -> NDArray[np.float64]:
+        """`(units, 2)`: the `(x, y)` of each unit."""
+        row, col = np.divmod(np.arange(self.n_units), self.cols)
+        return np.column_stack([col + self._shift(row), row * np.sqrt(self._row_height_squared)])
+
+    @cached_property
+    def squared_offsets(self) -> NDArray[np.float64]:
+        """`(2, 2 * rows - 1, 2 * cols - 1)`: every squared grid distance, exactly.
+
+        Entry `[row % 2, rows - 1 + down, cols - 1 + right]` is for the step from a unit in `row`
+        to the unit `down` rows and `right` columns further.
+        """
+        across, down = self._gaps(
+            np.arange(2)[:, None, None],
+            np.arange(1 - self.rows, self.rows)[:, None],
+            np.arange(1 - self.cols, self.cols),
+        )
+        return self._squared_length(across, down)
+
+    def squared_distances(self, first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:
+        """Exact squared grid distances between units; the arguments broadcast."""
+        return self.squared_offsets[self._offset_index(first, second)]
+
+    def adjacent(self, first: ArrayLike, second: ArrayLike) -> NDArray[np.bool_]:
+        """Whether units touch: 8 around on a rectangular grid, 6 on a hexagonal one."""
+        squared = self._euclidean.squared_distances(first, second)
+        return (squared > 0) & (squared <= (1 if self.hexagonal else 2))
+
+    @cached_property
+    def edges(self) -> NDArray[np.intp]:
+        """`(m, 2)`: each pair of units that share an edge, once, the lower index first."""
+        unit = np.arange(self.n_units)[:, None]
+        row = unit // self.cols + np.array([0, 1, 1, 1])
+        col = unit % self.cols + np.array([1, -1, 0, 1])
+        # Always wrapping is safe: on a flat grid the distance test drops the wrapped pairs.
+        other = row % self.rows * self.cols + col % self.cols
+        shared = self._euclidean.squared_distances(unit, other) == 1
+        keys = np.minimum(unit, other) * self.n_units + np.maximum(unit, other)
+        return np.column_stack(np.divmod(np.unique(keys[shared]), self.n_units))
+
+    @cached_property
+    def _euclidean(self) -> "Grid":
+        return replace(self, metric="euclidean")
+
+    @property
+    def _row_height_squared(self) -> float:
+        return 0.75 if self.hexagonal else 1.0
+
+    def _shift(self, row: NDArray[np.intp]) -> NDArray[np.float64]:
+        return (0.5 if self.hexagonal else 0.0) * (row % 2)
+
+    def _offset_index(self, first: ArrayLike, second: ArrayLike) -> tuple[np.ndarray, ...]:
+        row, col = np.divmod(first, self.cols)
+        other_row, other_col = np.divmod(second, self.cols)
+        return row % 2, other_row - row + self.rows - 1, other_col - col + self.cols - 1
+
+    def _gaps(
+        self, row: np.ndarray, down: np.ndarray, right: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray]:
+        across = np.abs(right + self._shift(row + down) - self._shift(row))
+        down = np.abs(down)
+        if self.toroidal:
+            return np.minimum(across, self.cols - across), np.minimum(down, self.rows - down)
+        return across, down
+
+    def _squared_length(self, across: np.ndarray, down: np.ndarray) -> NDArray[np.float64]:
+        if self.metric == "manhattan":
+            return (across + down) ** 2
+        if self.metric == "chebyshev":
+            return np.maximum(across, down) ** 2
+        return across**2 + self._row_height_squared * down**2
