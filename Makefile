@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint
+.PHONY: demo test lint reports
 
 demo: $(VENV)/.has-package
 	$(BIN)/fastsom report data/seeds.csv --label variety --out out/seeds
@@ -14,6 +14,11 @@ lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+
+reports: $(VENV)/.has-package
+	set -e; for study in $(patsubst reports/%/study.py,%,$(wildcard reports/*/study.py)); do \
+		$(BIN)/python -m reports.$$study.study; \
+	done
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

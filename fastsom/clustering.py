@@ -1,0 +1,111 @@
+"""Groups of units that are connected on the grid: Ward's method, weighted by hits."""
+
+import heapq
+from typing import Literal
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy.sparse import csr_array
+from scipy.sparse.csgraph import connected_components, dijkstra
+
+from fastsom.checks import is_auto, is_whole, refuse
+from fastsom.grid import Grid
+
+MOST_AUTOMATIC_CLUSTERS = 40
+
+
+def cluster_units(
+    weights: np.ndarray, hits: np.ndarray, grid: Grid, n_clusters: int | Literal["auto"]
+) -> NDArray[np.intp]:
+    """The cluster of each unit, `(rows, cols)`, numbered in order of first appearance.
+
+    A unit without hits joins the unit with hits that is nearest along the grid's edges. Then, of
+    all groups that share an edge, the two with the smallest `n1 n2 / (n1 + n2) |m1 - m2|^2` merge,
+    again and again, where `n` is a group's hits and `m` its hit-weighted mean.
+
+    >>> weights = np.array([[[0.0], [1.0], [8.0], [9.0]]])
+    >>> cluster_units(weights, np.ones((1, 4)), Grid(1, 4), 2).tolist()
+    [[0, 0, 1, 1]]
+    """
+    if not is_auto(n_clusters) and not (is_whole(n_clusters, 1) and int(n_clusters) <= hits.size):
+        refuse("n_clusters", n_clusters, f"'auto' or a whole number from 1 to {grid.n_units}")
+    codebook = weights.reshape(grid.n_units, -1).astype(np.float64)
+    codebook -= codebook.mean(axis=0)
+    codebook /= np.abs(codebook).max() or 1.0
+    mass = hits.ravel() / (hits.sum() or 1.0)
+    if np.count_nonzero(mass) < (1 if n_clusters == "auto" else n_clusters):
+        mass += 1e-9 / grid.n_units  # Too few units have hits, so empty ones must stand alone too.
+
+    occupied = np.flatnonzero(mass)
+    region = np.searchsorted(occupied, _nearest_occupied(codebook, grid.edges, occupied))
+    merges, costs = _ward_merges(codebook[occupied], mass[occupied], region[grid.edges])
+    count = _natural_count(costs) if n_clusters == "auto" else n_clusters
+    joined = np.vstack(
+        [
+            occupied[merges[: len(occupied) - count]],
+            np.column_stack([np.arange(grid.n_units), occupied[region]]),
+        ]
+    )
+    graph = _graph(joined, np.ones(len(joined)), grid.n_units)
+    return connected_components(graph, directed=False)[1].astype(np.intp).reshape(grid.shape)
+
+
+def _graph(pairs: np.ndarray, lengths: np.ndarray, size: int) -> csr_array:
+    return csr_array((lengths, tuple(pairs.T.astype(np.int32))), shape=(size, size))
+
+
+def _nearest_occupied(codebook: np.ndarray, edges: np.ndarray, occupied: np.ndarray) -> np.ndarray:
+    lengths = np.linalg.norm(codebook[edges[:, 0]] - codebook[edges[:, 1]], axis=1)
+    graph = _graph(edges, lengths + 1e-12, len(codebook))  # Equal units still share an edge.
+    return dijkstra(
+        graph, directed=False, indices=occupied, min_only=True, return_predecessors=True
+    )[2]
+
+
+def _ward_merges(
+    means: np.ndarray, mass: np.ndarray, edges: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """Every merge in order, as a member of each side, and its cost. Overwrites its arguments."""
+    neighbors: list[set[int]] = [set() for _ in mass]
+    for first, second in edges[edges[:, 0] != edges[:, 1]].tolist():
+        neighbors[first].add(second)
+        neighbors[second].add(first)
+    merges: list[tuple[int, int]] = []
+    costs: list[float] = []
+    changed_at = [0] * len(mass)
+    offers: list[tuple[float, int, int, int]] = []
+
+    def offer_merges(group: int) -> None:
+        others = list(neighbors[group])
+        gaps = np.square(means[others] - means[group]).sum(axis=1)
+        prices = gaps * mass[group] * mass[others] / (mass[group] + mass[others])
+        for price, other in zip(prices.tolist(), others, strict=True):
+            # Among equal prices the oldest offer wins, which keeps the groups of equal units small.
+            heapq.heappush(offers, (price, len(merges), min(group, other), max(group, other)))
+
+    for group in range(len(mass)):
+        offer_merges(group)
+    while len(merges) < len(mass) - 1:
+        cost, offered_at, kept, absorbed = heapq.heappop(offers)
+        if offered_at < max(changed_at[kept], changed_at[absorbed]):
+            continue
+        merges.append((kept, absorbed))
+        costs.append(cost)
+        changed_at[kept] = changed_at[absorbed] = len(merges)
+        mass[kept] += mass[absorbed]
+        means[kept] += (means[absorbed] - means[kept]) * (mass[absorbed] / mass[kept])
+        for other in neighbors[absorbed]:
+            neighbors[other].remove(absorbed)
+            neighbors[other].add(kept)
+        neighbors[kept] = (neighbors[kept] | neighbors[absorbed]) - {kept}
+        offer_merges(kept)
+    return np.array(merges, dtype=np.intp).reshape(-1, 2), np.array(costs)
+
+
+def _natural_count(costs: np.ndarray) -> int:
+    """The count at which the next merge costs most, relative to all those before it."""
+    if len(costs) < 2 or not costs.any():
+        return 1 + np.count_nonzero(costs)
+    dearest = np.maximum.accumulate(costs)[::-1] + 1e-12 * costs.max()
+    most = max(2, min(MOST_AUTOMATIC_CLUSTERS, (len(costs) + 1) // 2))
+    return 2 + int(np.argmax(dearest[: most - 1] / dearest[1:most]))
