@@ -1,0 +1,97 @@
+"""The map as a mesh among the samples."""
+
+from collections.abc import Sequence
+from typing import Any, Literal
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.collections import LineCollection
+from sklearn.decomposition import PCA
+
+from fastsom.checks import refuse
+from fastsom.plot.canvas import plain_axes
+from fastsom.plot.marks import draw_marks
+from fastsom.plot.palette import MARKERS, Classes, ClassNames
+from fastsom.plot.subject import Subject, dense_copy, feature_index
+
+BLOCK_ROWS = 20_000
+
+
+def mesh(
+    model: Any,
+    X: Any = None,
+    y: Any = None,
+    *,
+    features: Sequence[int | str] | Literal["pca"] = (0, 1),
+    scaler: Any = None,
+    feature_names: Sequence[str] | None = None,
+    class_names: ClassNames = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """The units at their weights, joined to their grid neighbours, over the rows of `X`.
+
+    `features` is two indices or names; with a `scaler` both rows and units are drawn in the
+    original units. `"pca"` takes the first two principal axes of `X` as the map sees it, or of the
+    units if there is no `X`.
+    """
+    subject = Subject(model, scaler)
+    grid = subject.grid
+    units = subject.som.weights_.reshape(grid.n_units, -1)
+    rows = units[:0] if X is None else _checked_rows(subject, X)
+    if units.shape[1] < 2:
+        raise ValueError("A mesh needs two features, and this map has one: use feature_map.")
+    if isinstance(features, str) and features == "pca":
+        nodes, points, labels = _on_principal_axes(units, rows)
+    elif not isinstance(features, str) and np.shape(features) == (2,):
+        codebook = subject.codebook()
+        names = subject.feature_names(feature_names, codebook.shape[1], X)
+        pair = [feature_index(feature, names) for feature in features]
+        nodes, labels = codebook[:, pair], [names[index] for index in pair]
+        points = _by_block(lambda block: subject.in_original_units(block)[:, pair], rows)
+    else:
+        refuse("features", features, "two features or 'pca'")
+    classes = Classes.of(y, len(points), class_names)
+
+    ax = plain_axes(ax, 5.5, 5.0)
+    draw_marks(ax, points, classes)
+    weight = min(1.0, (400 / grid.n_units) ** 0.4)
+    lines = LineCollection(list(nodes[grid.edges]), colors="0.15", linewidths=0.6 * weight)
+    ax.add_collection(lines)
+    ax.plot(*nodes.T, "o", color="0.15", markersize=2.5 * weight, markeredgewidth=0)
+    ax.set_title("The map in data space")
+    ax.set_xlabel(labels[0], parse_math=False)
+    ax.set_ylabel(labels[1], parse_math=False)
+    ax.spines[["top", "right"]].set_visible(False)
+    if y is not None:
+        classes.add_legend(ax, MARKERS)
+    return ax
+
+
+def _checked_rows(subject: Subject, X: Any) -> Any:
+    rows = subject.prepare(X)
+    subject.som.predict(rows[:1])  # The map's own check of the columns' number and names.
+    return rows.tocsr() if hasattr(rows, "tocsr") else np.asarray(rows)
+
+
+def _by_block(project: Any, rows: Any) -> np.ndarray:
+    """`(n, 2)` points, without a float64 copy of every column of every row."""
+    blocks = (rows[start : start + BLOCK_ROWS] for start in range(0, rows.shape[0], BLOCK_ROWS))
+    return np.vstack([np.empty((0, 2)), *map(project, blocks)])
+
+
+def _on_principal_axes(units: np.ndarray, rows: Any) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    chosen = np.random.default_rng(0).permutation(rows.shape[0])[:BLOCK_ROWS]
+    basis = dense_copy(rows[chosen])
+    basis = basis[np.isfinite(basis).all(axis=1)]
+    basis = basis if len(basis) > 2 else dense_copy(units)
+    if len(basis) < 2 or not np.ptp(basis, axis=0).any():
+        raise ValueError("Principal axes need rows that differ.")
+    center = basis.mean(axis=0)
+    axes = PCA(2, random_state=0).fit(basis - center)
+
+    def project(block: Any) -> np.ndarray:
+        return (dense_copy(block) - center) @ axes.components_.T
+
+    shares = enumerate(axes.explained_variance_ratio_, start=1)
+    labels = [f"Principal axis {number} ({share:.0%} of the variance)" for number, share in shares]
+    return project(units), _by_block(project, rows), labels
