@@ -1,0 +1,22 @@
+"""Tables as people have them, and the map files of other programs.
+
+>>> from fastsom.datasets import load_seeds
+>>> selection = select_columns(read_table(load_seeds().filename))
+>>> selection.matrix().shape, selection.label.name
+((210, 7), 'variety')
+"""
+
+from fastsom.files.reading import read_table
+from fastsom.files.selection import Selection, match_columns, select_columns
+from fastsom.files.summary import describe
+from fastsom.files.table import FileError, Table
+
+__all__ = [
+    "FileError",
+    "Selection",
+    "Table",
+    "describe",
+    "match_columns",
+    "read_table",
+    "select_columns",
+]

@@ -1,0 +1,121 @@
+"""Numbers as people write them: missing marks, decimal commas, thousands and units."""
+
+import re
+from collections.abc import Iterable
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+from numpy.typing import NDArray
+
+MISSING = ("", "?", "NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NAN", "NULL", "null")
+# These can be class names, so they mean "missing" only among numbers.
+_MISSING_NUMBERS = ("-", "--", "\u2013", "\u2014", ".", "..", "None", "none", "na", "n.a.", "-nan")
+NO_NUMBER = frozenset(MISSING + _MISSING_NUMBERS)
+_OTHER_MARK = {".": ",", ",": "."}
+# Enough cells to tell a column of words from one of numbers.
+_PROBE = 2000
+
+
+def _pattern(mark: str, grouped: bool = True) -> str:
+    groups = rf"[1-9]\d{{0,2}}([{_OTHER_MARK[mark]} ']\d{{3}})+|" if grouped else ""
+    digits = rf"(({groups}\d+)([{mark}]\d*)?|[{mark}]\d+)([eE][+-]?\d+)?"
+    return rf"^[+-]?({digits}|(?i:inf|infinity))$"
+
+
+_NUMBER = {mark: re.compile(_pattern(mark), re.ASCII) for mark in ".,"}
+_WITH_UNIT = re.compile(r"([$€£¥] ?)?[-+]?\d[\d.,]*( ?[%$€£¥]| ?°[CF]?| [^\W\d][^\s]{0,5})?")
+
+
+def _bare(cell: str) -> str:
+    return cell.strip().replace("\u2212", "-").replace("\xa0", " ").replace("\u202f", " ")
+
+
+def is_number(cell: str) -> bool:
+    """Whether `cell` is a number with either decimal mark, with or without a unit."""
+    cell = _bare(cell)
+    with_unit = _WITH_UNIT.fullmatch(cell)
+    if with_unit:
+        cell = cell.removeprefix(with_unit[1] or "").removesuffix(with_unit[2] or "")
+    return any(number.match(cell) for number in _NUMBER.values())
+
+
+def is_word(cell: str) -> bool:
+    return cell.strip() not in NO_NUMBER and not is_number(cell)
+
+
+def decimal_evidence(cells: Iterable[str]) -> tuple[str | None, str | None]:
+    """The decimal mark that most cells need, if any does; and a doubtful cell such as 1,234."""
+    votes = {".": 0, ",": 0}
+    doubtful = None
+    for cell in cells:
+        cell = _bare(cell).strip("$€£¥% ")
+        marks = [mark for mark, number in _NUMBER.items() if number.match(cell)]
+        if len(marks) == 1:
+            votes[marks[0]] += 1
+        elif marks and "," in cell:
+            doubtful = cell
+    return max(votes, key=votes.__getitem__) if any(votes.values()) else None, doubtful
+
+
+def read_cells(
+    cells: pa.Array, decimal: str
+) -> tuple[pa.Array, NDArray[np.floating] | None, int | None]:
+    """The cells with missing ones as nulls, their numbers (None for text), and any stray word."""
+    if not pa.types.is_large_string(cells.type):
+        values = cells if cells.type == pa.float32() else cells.cast(pa.float64(), safe=False)
+        return cells, values.to_numpy(zero_copy_only=False), None
+    numbers = _plain_numbers(cells, decimal)
+    if numbers is not None:
+        return cells, numbers, None
+    cells = _without(pc.utf8_trim(cells, " \t\r\n\0\xa0\u3000"), MISSING)
+    return cells, *_written_numbers(_without(cells, _MISSING_NUMBERS), decimal)
+
+
+def _without(cells: pa.Array, marks: tuple[str, ...]) -> pa.Array:
+    return pc.if_else(pc.is_in(cells, pa.array(marks, cells.type)), None, cells)
+
+
+def _plain_numbers(cells: pa.Array, decimal: str) -> NDArray[np.float64] | None:
+    if decimal == ",":
+        if pc.any(pc.match_substring(cells, ".")).as_py():
+            return None
+        cells = pc.replace_substring(cells, ",", ".")
+    try:
+        # A failing cast is slow, so a few cells go first.
+        cells[:20].cast(pa.float64())
+        return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    except pa.ArrowInvalid:
+        return None
+
+
+def _written_numbers(
+    cells: pa.Array, decimal: str
+) -> tuple[NDArray[np.float64] | None, int | None]:
+    present = cells.drop_null()
+    probe = present[:: max(1, len(present) // _PROBE)].to_pylist()
+    if 2 * sum(map(is_number, probe)) < len(probe):
+        return None, None
+    numbers = _plain_numbers(cells, decimal)
+    if numbers is not None:
+        return numbers, None
+
+    cells = pc.replace_substring(pc.utf8_normalize(cells, "NFKC"), "\u2212", "-")
+    cells = _without_unit(cells, probe[len(probe) // 2])
+    fits = pc.match_substring_regex(cells, _pattern(decimal))
+    if not pc.all(fits).as_py():
+        other = pc.match_substring_regex(cells, _pattern(_OTHER_MARK[decimal], grouped=False))
+        if pc.all(other).as_py():
+            fits, decimal = other, _OTHER_MARK[decimal]
+    cells = pc.replace_substring_regex(cells, f"[{_OTHER_MARK[decimal]} ']", "")
+    stray = pc.index(fits, False).as_py()
+    return _plain_numbers(pc.if_else(fits, cells, None), decimal), None if stray < 0 else stray
+
+
+def _without_unit(cells: pa.Array, example: str) -> pa.Array:
+    """Strips the unit of `example`. A cell in another unit keeps it, and so becomes a stray."""
+    found = _WITH_UNIT.fullmatch(_bare(example))
+    if not found or not (found[1] or found[2]):
+        return cells
+    unit = pc.utf8_normalize((found[1] or found[2]).strip(), "NFKC").as_py()
+    return pc.utf8_trim_whitespace(pc.replace_substring(cells, unit, "", max_replacements=1))
