@@ -8,11 +8,15 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fastsom.grid import Grid as Grid
+    from fastsom.storage import load as load
+    from fastsom.storage import save as save
 
 __version__ = "0.1.0"
 
 _HOMES = {
     "Grid": "fastsom.grid",
+    "load": "fastsom.storage",
+    "save": "fastsom.storage",
 }
 _SUBMODULES = ("complexity", "datasets", "kernels", "plot")
 

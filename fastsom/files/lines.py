@@ -109,7 +109,9 @@ def cut_columns(lines: Lines, delimiter: str, width: int) -> list[pa.Array]:
         pyarrow.csv.ReadOptions(
             column_names=names, block_size=max(1 << 22, 64 * max(map(len, regular)))
         ),
-        pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False),
+        pyarrow.csv.ParseOptions(
+            delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False
+        ),
         pyarrow.csv.ConvertOptions(
             column_types=dict.fromkeys(names, pa.large_string()),
             null_values=MISSING,
