@@ -28,14 +28,24 @@ class Recipe(NamedTuple):
 def load(name: str, dtype: DTypeLike = np.float32) -> Workload:
     """The workload `name`, generated on first use and then read from the user's cache folder."""
     recipe = RECIPES[name]
+    return Workload(name, cached(name, recipe.make).astype(dtype, copy=False), recipe.shape)
+
+
+def cached(name: str, make: Callable[[], np.ndarray]) -> np.ndarray:
+    """What `make` returns, in float32, computed once for each `name`."""
     path = CACHE / f"{name}.npy"
     if not path.exists():
         CACHE.mkdir(parents=True, exist_ok=True)
         # Renamed when whole, so that another process never reads half a file.
         partial = path.with_suffix(f".{os.getpid()}.npy")
-        np.save(partial, np.ascontiguousarray(recipe.make(), dtype=np.float32))
+        np.save(partial, np.ascontiguousarray(make(), dtype=np.float32))
         partial.replace(path)
-    return Workload(name, np.load(path).astype(dtype, copy=False), recipe.shape)
+    return np.load(path)
+
+
+def spaced_rows(X: np.ndarray, n_rows: int) -> np.ndarray:
+    """`n_rows` rows spread evenly over `X`; they repeat if `X` has fewer."""
+    return X[np.arange(n_rows) * len(X) // n_rows]
 
 
 def clusters(n_rows: int, n_features: int = 34, seed: int = 0) -> np.ndarray:
@@ -100,3 +110,5 @@ RECIPES = {
     "noise": Recipe(_noise, (25, 25), "standard normal: nothing to prune"),
 }
 NAMES = tuple(RECIPES)
+# One is too small and the other too formless for any search to skip work.
+CONTROLS = ("small", "noise")
