@@ -13,7 +13,9 @@ def refuse(name: str, value: Any, allowed: str) -> NoReturn:
 
 
 def is_whole(value: Any, minimum: float) -> bool:
-    return isinstance(value, (int, Integral)) and not isinstance(value, bool) and value >= minimum
+    return (
+        isinstance(value, (int, Integral)) and not isinstance(value, bool) and int(value) >= minimum
+    )
 
 
 def is_number(value: Any) -> bool:

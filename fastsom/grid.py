@@ -1,7 +1,7 @@
 """The grid: the one source of unit positions, grid distances and adjacency."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -65,12 +65,27 @@ class Grid:
         Entry `[row % 2, rows - 1 + down, cols - 1 + right]` is for the step from a unit in `row`
         to the unit `down` rows and `right` columns further.
         """
-        across, down = self._gaps(
-            np.arange(2)[:, None, None],
-            np.arange(1 - self.rows, self.rows)[:, None],
-            np.arange(1 - self.cols, self.cols),
-        )
-        return self._squared_length(across, down)
+        parity = np.arange(2)[:, None]
+        across = self.squared_gaps_across[
+            parity, (parity + np.arange(1 - self.rows, self.rows)) % 2
+        ]
+        down = self.squared_gaps_down[:, None]
+        if self.metric == "manhattan":
+            return (np.sqrt(across) + np.sqrt(down)) ** 2
+        return np.maximum(across, down) if self.metric == "chebyshev" else across + down
+
+    @cached_property
+    def squared_gaps_across(self) -> NDArray[np.float64]:
+        """`(2, 2, 2 * cols - 1)`: squared x gaps, at `[row % 2, other % 2, cols - 1 + right]`."""
+        shift = self._shift(np.arange(2))
+        gaps = np.arange(1 - self.cols, self.cols) + shift[:, None] - shift[:, None, None]
+        return self._wrapped(gaps, self.cols) ** 2
+
+    @cached_property
+    def squared_gaps_down(self) -> NDArray[np.float64]:
+        """`(2 * rows - 1,)`: squared gaps in y, at `[rows - 1 + down]`."""
+        gaps = self._wrapped(np.arange(1.0 - self.rows, self.rows), self.rows)
+        return self._row_height_squared * gaps**2
 
     def squared_distances(self, first: ArrayLike, second: ArrayLike) -> NDArray[np.float64]:
         """Exact squared grid distances between units; the arguments broadcast."""
@@ -81,17 +96,35 @@ class Grid:
         squared = self._euclidean.squared_distances(first, second)
         return (squared > 0) & (squared <= (1 if self.hexagonal else 2))
 
+    def coordinates(self, units: np.ndarray) -> NDArray[np.intp]:
+        """`(n, 2)`: the `(row, col)` of each unit; -1, for no unit, gives `(-1, -1)`."""
+        table = np.indices(self.shape).reshape(2, -1).T
+        return np.vstack([table, [-1, -1]]).take(units, axis=0)
+
+    @cached_property
+    def touching(self) -> NDArray[np.int32]:
+        """`(units, 8)`: the units adjacent to each, in no order, with -1 for the places left."""
+        unit = np.arange(self.n_units)[:, None]
+        row = unit // self.cols + np.array([-1, -1, -1, 0, 0, 1, 1, 1])
+        col = unit % self.cols + np.array([-1, 0, 1, -1, 1, -1, 0, 1])
+        # Always wrapping is safe: on a flat grid the distance test drops the wrapped pairs.
+        other = row % self.rows * self.cols + col % self.cols
+        return np.where(self.adjacent(unit, other), other, -1).astype(np.int32)
+
     @cached_property
     def edges(self) -> NDArray[np.intp]:
         """`(m, 2)`: each pair of units that share an edge, once, the lower index first."""
-        unit = np.arange(self.n_units)[:, None]
-        row = unit // self.cols + np.array([0, 1, 1, 1])
-        col = unit % self.cols + np.array([1, -1, 0, 1])
-        # Always wrapping is safe: on a flat grid the distance test drops the wrapped pairs.
-        other = row % self.rows * self.cols + col % self.cols
-        shared = self._euclidean.squared_distances(unit, other) == 1
-        keys = np.minimum(unit, other) * self.n_units + np.maximum(unit, other)
+        unit, other = np.arange(self.n_units)[:, None], self.touching
+        shared = (other > unit) & (self._euclidean.squared_distances(unit, other.clip(0)) == 1)
+        keys = unit * self.n_units + other
         return np.column_stack(np.divmod(np.unique(keys[shared]), self.n_units))
+
+    @cached_property
+    def standard_positions(self) -> NDArray[np.float64]:
+        """`positions` with mean 0 and deviation 1 in x and in y; 0 along a side of one unit."""
+        centred = self.positions - self.positions.mean(axis=0)
+        spread = np.array([self.cols > 1, self.rows > 1])
+        return np.divide(centred, centred.std(axis=0), out=np.zeros_like(centred), where=spread)
 
     @cached_property
     def _euclidean(self) -> "Grid":
@@ -101,7 +134,7 @@ class Grid:
     def _row_height_squared(self) -> float:
         return 0.75 if self.hexagonal else 1.0
 
-    def _shift(self, row: NDArray[np.intp]) -> NDArray[np.float64]:
+    def _shift(self, row: np.ndarray) -> np.ndarray:
         return (0.5 if self.hexagonal else 0.0) * (row % 2)
 
     def _offset_index(self, first: ArrayLike, second: ArrayLike) -> tuple[np.ndarray, ...]:
@@ -109,18 +142,16 @@ class Grid:
         other_row, other_col = np.divmod(second, self.cols)
         return row % 2, other_row - row + self.rows - 1, other_col - col + self.cols - 1
 
-    def _gaps(
-        self, row: np.ndarray, down: np.ndarray, right: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        across = np.abs(right + self._shift(row + down) - self._shift(row))
-        down = np.abs(down)
-        if self.toroidal:
-            return np.minimum(across, self.cols - across), np.minimum(down, self.rows - down)
-        return across, down
+    def _wrapped(self, gaps: np.ndarray, period: int) -> np.ndarray:
+        gaps = np.abs(gaps)
+        return np.minimum(gaps, period - gaps) if self.toroidal else gaps
 
-    def _squared_length(self, across: np.ndarray, down: np.ndarray) -> NDArray[np.float64]:
-        if self.metric == "manhattan":
-            return (across + down) ** 2
-        if self.metric == "chebyshev":
-            return np.maximum(across, down) ** 2
-        return across**2 + self._row_height_squared * down**2
+
+def shared_grid(rows: int, cols: int, topology: str, toroidal: bool, metric: str) -> Grid:
+    """A `Grid`, or a recent equal one, which has its tables ready."""
+    return _first_equal(Grid(rows, cols, topology, toroidal, metric))
+
+
+@lru_cache(maxsize=8)
+def _first_equal(grid: Grid) -> Grid:
+    return grid

@@ -1,0 +1,28 @@
+"""Vector sizes for the CPU that Numba compiles for."""
+
+import platform
+
+from numba import config
+from numba.core.codegen import get_host_cpu_features
+
+_FEATURES = (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES).split(
+    ","
+)
+
+IS_X86 = platform.machine().lower() in ("x86_64", "amd64")
+HAS_AVX512 = "+avx512f" in _FEATURES
+REGISTER_BYTES = 64 if HAS_AVX512 else 32 if "+avx" in _FEATURES else 16
+
+#: float32 and float64 values in one register.
+FLOATS = REGISTER_BYTES // 4
+DOUBLES = REGISTER_BYTES // 8
+
+#: The inner loops hold LANES x PANEL running sums in registers: 16 of AVX-512's 32 registers,
+#: 12 of the 16 that AVX and SSE have, 24 of NEON's 32.
+LANES = (2 if IS_X86 else 4) * FLOATS
+PANEL = 8 if HAS_AVX512 else 6
+
+
+def padded(size: int, multiple: int) -> int:
+    """`size` rounded up to a multiple."""
+    return -(-size // multiple) * multiple
