@@ -1,0 +1,31 @@
+"""A codebook on its own leading axes. A trained map is smooth, so a few of them hold most of it."""
+
+import numpy as np
+
+from fastsom.kernels.axes import leading_axes
+from fastsom.kernels.frame import Frame
+from fastsom.kernels.matmul import matmul
+
+#: The axes come from at most about this many units.
+UNITS_FOR_AXES = 128
+
+
+class Reduction:
+    """Gives the frame on any number of axes up to `most`. `guess` is an earlier one's `axes`."""
+
+    def __init__(self, full: Frame, most: int, guess: np.ndarray | None = None) -> None:
+        self._full = full
+        units = full.units.astype(np.float64)
+        some = np.ascontiguousarray(units[:: len(units) // UNITS_FOR_AXES | 1])
+        guess = guess if guess is not None and len(guess) == most else None
+        self.axes = leading_axes(some, most, 2 if guess is None else 1, guess)
+        self._coordinates = matmul(units, np.ascontiguousarray(self.axes.T))
+        # The margin keeps the length of what the axes leave out from being underestimated.
+        self._squared = np.einsum("ij,ij->i", units, units) * (1 + 1e-12)
+
+    def frame(self, n_axes: int) -> Frame:
+        kept = self._coordinates[:, :n_axes]
+        units = np.empty((len(kept), n_axes + 1), np.float32)
+        units[:, :-1] = kept
+        units[:, -1] = np.sqrt(np.abs(self._squared - np.einsum("ij,ij->i", kept, kept)))
+        return self._full._replace(units=units, axes=self.axes[:n_axes].astype(np.float32))

@@ -1,0 +1,157 @@
+"""A set of rows, read block by block, and the passes over it that training and measures need.
+
+Everything above the kernels reaches the data through `Rows` and `RowSearch`. So a whole copy of
+the data is never made, whatever its dtype or layout, and even when it is a memory map.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastsom.kernels.arrays import BadCellError, check_cells, frozen
+from fastsom.kernels.scan import exact_table
+from fastsom.kernels.search import Search
+from fastsom.kernels.sums import UnitSums, add_rows
+from fastsom.kernels.threads import thread_count
+
+#: A block is read up to three times in a row, so it should stay in the last-level cache.
+_BLOCK_BYTES_PER_THREAD = 6 << 20
+_MOST_BLOCK_BYTES = 48 << 20
+#: What the search keeps for each row of a block.
+_BYTES_PER_ROW = 32
+
+
+class Winners(NamedTuple):
+    """`(rows, count)` each. A row with nothing observed has unit -1 at distance NaN."""
+
+    unit: np.ndarray
+    distance: np.ndarray
+
+
+class Rows:
+    """The rows of a dense matrix, or those of them in `selection`, to be read as `dtype`.
+
+    `weights` has one float64 for each row of the set. With `missing`, NaN marks a missing cell.
+    """
+
+    def __init__(
+        self,
+        X: Any,
+        dtype: np.dtype,
+        weights: np.ndarray | None = None,
+        missing: bool = False,
+        selection: np.ndarray | None = None,
+    ) -> None:
+        self.X, self.dtype, self.weights, self.missing = X, dtype, weights, missing
+        self.selection = selection
+        self.n_rows: int = X.shape[0] if selection is None else len(selection)
+        self.n_features: int = X.shape[1]
+
+    def source_rows(self, numbers: Any) -> Any:
+        """Where these rows of the set are in the matrix."""
+        return numbers if self.selection is None else self.selection[numbers]
+
+    def dense(self, numbers: np.ndarray | slice) -> np.ndarray:
+        """Some rows, as kernels take them."""
+        where = self.source_rows(numbers)
+        if isinstance(where, np.ndarray) and self.X.flags.c_contiguous:
+            return frozen(self.X.take(where, axis=0), self.dtype)  # Several times as quick.
+        return frozen(self.X[where], self.dtype)
+
+    def subset(self, numbers: np.ndarray, weights: np.ndarray | None) -> "Rows":
+        return type(self)(self.X, self.dtype, weights, self.missing, self.source_rows(numbers))
+
+    def spans(self) -> Iterator[slice]:
+        """The set cut into equal blocks."""
+        size = self.n_rows * (self.n_features * self.dtype.itemsize + _BYTES_PER_ROW)
+        n_blocks = 1 + size // min(_BLOCK_BYTES_PER_THREAD * thread_count(), _MOST_BLOCK_BYTES)
+        step = max(1, -(-self.n_rows // n_blocks))
+        return (slice(start, start + step) for start in range(0, self.n_rows, step))
+
+    def feature_ranges(self) -> tuple[np.ndarray, np.ndarray]:
+        """Each feature's least and greatest value; 0 for a feature that was never observed."""
+        low, high = np.full((2, self.n_features), np.nan)
+        for _, block in self._checked_blocks():
+            low, high = np.fmin(low, np.fmin.reduce(block)), np.fmax(high, np.fmax.reduce(block))
+        return np.nan_to_num(low), np.nan_to_num(high)
+
+    def peak(self) -> float:
+        """The largest magnitude in any cell."""
+        peak = 0.0
+        for span in self.spans():
+            block = self.dense(span)
+            largest = float(max(block.max(), -block.min()))
+            if not math.isfinite(largest):
+                self._check(span, block)
+                largest = float(np.fmax.reduce(np.abs(block), axis=None, initial=0))
+            peak = max(peak, largest)
+        return peak
+
+    def distances(self, codebook: np.ndarray, metric: int) -> np.ndarray:
+        """`(rows, units)`: every distance; NaN for a row with nothing observed."""
+        table = np.empty((self.n_rows, len(codebook)), self.dtype)
+        for span, block in self._checked_blocks():
+            table[span] = exact_table(block, frozen(codebook, self.dtype), metric)
+            if self.missing:
+                table[span][np.isnan(block).all(axis=1)] = np.nan
+        return table
+
+    def _checked_blocks(self) -> Iterator[tuple[slice, np.ndarray]]:
+        for span in self.spans():
+            block = self.dense(span)
+            self._check(span, block)
+            yield span, block
+
+    def _check(self, span: slice, block: np.ndarray) -> None:
+        numbers = range(self.n_rows) if self.selection is None else self.selection
+        check_cells("X", block, numbers[span], nan_ok=self.missing)
+
+    def search(self, metric: int, passes: int = 1) -> "RowSearch":
+        """`passes` is about how many codebooks the result will be used with."""
+        return RowSearch(self, metric, passes)
+
+
+class RowSearch:
+    """Whole passes of the winner search. They refuse a bad cell when they meet it."""
+
+    def __init__(self, rows: Rows, metric: int, passes: int) -> None:
+        self.rows = rows
+        self._search = Search(rows.dense, rows.n_rows, metric, rows.missing, passes)
+
+    def winners(self, codebook: np.ndarray, count: int = 1, distances: bool = True) -> Winners:
+        """The `count` (1 or 2) nearest units. Without `distances`, those may be left empty."""
+        n_rows = self.rows.n_rows
+        index = np.empty((n_rows, count), np.intp)
+        distance = np.empty((n_rows if distances else 0, count))
+        for span, _, found in self._blocks(codebook, count, distances):
+            if len(found.unit) == n_rows:
+                return found
+            index[span] = found.unit
+            if distances:
+                distance[span] = found.distance
+        return Winners(index, distance)
+
+    def sums(self, codebook: np.ndarray, n_watched: int | None = None) -> UnitSums:
+        """What a batch epoch needs. Its `mean_distance` is over the first `n_watched` rows."""
+        rows = self.rows
+        sums = UnitSums.zeros(len(codebook), rows.n_features, rows.missing)
+        for span, block, found in self._blocks(codebook, 1, True):
+            weights = None if rows.weights is None else rows.weights[span]
+            watched = None if n_watched is None else max(n_watched - span.start, 0)
+            add_rows(sums, block, found.unit[:, 0], found.distance[:watched, 0], weights)
+        return sums
+
+    def _blocks(
+        self, codebook: np.ndarray, count: int, distances: bool
+    ) -> Iterator[tuple[slice, np.ndarray, Winners]]:
+        self._search.aim(frozen(codebook, self.rows.dtype), count)
+        for span in self.rows.spans():
+            block = self.rows.dense(span)
+            try:
+                found = self._search.find(block, span.start, distances)
+            except BadCellError as error:
+                name, row, col, missing = error.args
+                raise BadCellError(name, int(self.rows.source_rows(row)), col, missing) from None
+            yield span, block, Winners(*found)

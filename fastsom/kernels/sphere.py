@@ -1,0 +1,75 @@
+"""Cosine and correlation distances, as Euclidean ones between directions.
+
+For unit vectors, 1 - cos = |x - w|^2 / 2. So the Euclidean search serves both metrics once rows
+and units are scaled to length 1, for correlation after taking out each one's mean.
+"""
+
+import math
+
+import numpy as np
+
+from fastsom.kernels.cpu import DOUBLES
+from fastsom.kernels.memory import load, stack_array, store, store_first
+from fastsom.kernels.metrics import CORRELATION, doubles_at, safe_scale
+from fastsom.kernels.simd import (
+    absolute,
+    convert,
+    lane_max,
+    lane_sum,
+    maximum,
+    multiply_add,
+    splat,
+    where,
+)
+from fastsom.kernels.team import Team, scratch
+from fastsom.kernels.threads import parallel
+
+_ROWS_PER_TASK = 512
+
+
+def onto_sphere(X: np.ndarray, metric: int) -> tuple[np.ndarray, np.ndarray]:
+    """The rows' directions, and which rows have none (all zero, or constant for correlation).
+
+    Such a row gives NaN, and so does one with a NaN or an infinity.
+    """
+    directions = np.empty(X.shape, X.dtype)
+    aimless = np.empty(len(X), np.bool_)
+    n_tasks = -(-len(X) // _ROWS_PER_TASK)
+    cost = _ROWS_PER_TASK * (10 + 0.2 * X.shape[1])
+    _onto_sphere(n_tasks, cost, X, metric == CORRELATION, directions, aimless)
+    return directions, aimless
+
+
+@parallel
+def _onto_sphere(
+    team: Team, X: np.ndarray, centred: bool, directions: np.ndarray, aimless: np.ndarray
+) -> None:
+    n_rows, n_features = X.shape
+    values = scratch(team, np.float64, (n_features + DOUBLES,))
+    numbers = stack_array(np.float64, (DOUBLES,))
+    for lane in range(DOUBLES):
+        numbers[lane] = lane
+    lanes = load(numbers, 0, DOUBLES)
+    for task in team:
+        for row in range(task * _ROWS_PER_TASK, min((task + 1) * _ROWS_PER_TASK, n_rows)):
+            # Measuring from the first value keeps an offset out of the mean, and makes a
+            # constant row exactly zero.
+            origin = X[row, 0] if centred else 0.0
+            peak = total = splat(0, np.float64, DOUBLES)
+            for j in range(0, n_features, DOUBLES):
+                x = where(lanes < n_features - j, doubles_at(X, row, j) - origin, 0)
+                store(values, j, x)
+                peak = maximum(absolute(x), peak)
+                total += x
+            scale = safe_scale(lane_max(peak))
+            mean = lane_sum(total) / n_features if centred else 0.0
+            total = splat(0, np.float64, DOUBLES)
+            for j in range(0, n_features, DOUBLES):
+                x = where(lanes < n_features - j, (load(values, j, DOUBLES) - mean) * scale, 0)
+                store(values, j, x)
+                total = multiply_add(x, x, total)
+            length = math.sqrt(lane_sum(total))
+            aimless[row] = length == 0
+            for j in range(0, n_features, DOUBLES):
+                direction = convert(load(values, j, DOUBLES) * (1 / length), X)
+                store_first(directions, (row, j), direction, n_features - j)
