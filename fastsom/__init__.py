@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fastsom.grid import Grid as Grid
+    from fastsom.som import SOM as SOM
     from fastsom.storage import load as load
     from fastsom.storage import save as save
 
@@ -15,6 +16,7 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "Grid": "fastsom.grid",
+    "SOM": "fastsom.som",
     "load": "fastsom.storage",
     "save": "fastsom.storage",
 }

@@ -1,0 +1,301 @@
+"""The self-organizing map, as a scikit-learn transformer."""
+
+from collections.abc import Iterable
+from typing import Any, Literal, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
+
+from fastsom.base import SaveMixin, all_or_nothing
+from fastsom.grid import Grid, shared_grid
+from fastsom.inputs import checked_matrix, checked_weights
+from fastsom.kernels.arrays import as_matrix, check_cells, frozen, working_dtype
+from fastsom.kernels.metrics import metric_code
+from fastsom.kernels.rows import Rows, Winners
+from fastsom.kernels.threads import thread_limit
+from fastsom.measures import count_hits, topographic_error, u_matrix
+from fastsom.settings import Run, check_parameters, make_grid
+from fastsom.training.epochs import Epoch, mean_distance
+
+_HISTORY = ("quantization_error", "adjustment", "sigma")
+
+
+class SOM(SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """A self-organizing map: a grid of units whose weights follow the data, neighbours together.
+
+    Parameters
+    ----------
+    shape : (rows, cols) or "auto"
+        `(1, n)` is a chain. "auto" gives about `5 * sqrt(n_rows)` units, with sides in the ratio
+        of the data's first two principal deviations.
+    topology : "rectangular" or "hexagonal"
+    toroidal : bool
+        Whether opposite edges meet. A hexagonal torus needs an even number of rows.
+    grid_metric : "euclidean", "manhattan" or "chebyshev"
+        The distance g between units. A hexagonal grid takes only "euclidean".
+    method : "batch" or "online"
+        A batch epoch sets `w_j = sum_i h(j, winner_i) x_i / sum_i h(j, winner_i)`. An online step
+        is `w_j += rate * h(j, winner) * (x - w_j)`.
+    neighborhood : "gaussian", "bubble", "triangle", "epanechnikov" or "kronecker"
+        The function h: `exp(-g^2 / (2 sigma^2))`; 1 where `g <= sigma`; `max(0, 1 - g / (sigma +
+        1))`; `max(0, 1 - (g / (sigma + 1))^2)`; 1 for the winner alone.
+    sigma : number, (start, end) or "auto"
+        "auto" goes from half the longer side to about 1, and lower on a map of a few units.
+    learning_rate : number, (start, end) or "auto"
+        For online training, up to 1. "auto" is `(0.5, 0.01)`.
+    decay : "exponential", "linear" or "inverse"
+        How sigma and the rate go from start to end.
+    n_epochs : int or "auto"
+        A number runs the textbook algorithm, with every row in each epoch; 0 keeps the start.
+        "auto" uses weighted subsets while sigma is wide, and ends on every row.
+    n_steps : int, optional
+        For online training: this many single-row steps, in place of `n_epochs`.
+    init : "pca", "sample", "random" or array of shape (rows, cols, d) or (rows * cols, d)
+        A sheet on the first two principal axes; random rows; uniform in each feature's range.
+    metric : "euclidean", "manhattan", "chebyshev", "cosine" or "correlation"
+        The distance from a row to a unit, in training and in every method.
+    missing : "error" or "ignore"
+        "ignore" uses only the features that a row has. A row with none wins no unit: it gets
+        -1 at distance NaN, and counts in no measure.
+    shuffle : bool
+        Whether online training takes the rows in a new random order in each epoch.
+    random_state : int or NumPy generator, optional
+        The same seed gives the same bits on one machine, for any `n_jobs`.
+    n_jobs : int, optional
+        The number of threads; None uses every core.
+    verbose : bool
+        Whether to show a progress bar.
+
+    Attributes
+    ----------
+    weights_ : array of shape (rows, cols, d)
+        float32 for float32 input, else float64.
+    labels_ : array of shape (n_rows,)
+        Each training row's winner, as `row * cols + col`.
+    hits_ : array of shape (rows, cols)
+        How many training rows each unit wins, or their total sample weight.
+    history_ : dict of arrays with one entry an epoch
+        "quantization_error" after it, "adjustment" (the mean distance that units moved in it) and
+        "sigma". After an epoch on a subset, the error is that of one fixed sample of rows.
+    grid_ : Grid
+
+    Examples
+    --------
+    >>> X = np.array([[0.0, 0.0], [0.0, 1.0], [10.0, 0.0], [10.0, 1.0]])
+    >>> som = SOM((1, 2)).fit(X)
+    >>> som.predict(X).tolist(), round(som.quantization_error(X), 2)
+    ([0, 0, 1, 1], 0.5)
+    """
+
+    def __init__(
+        self,
+        shape: Any = "auto",
+        *,
+        topology: str = "rectangular",
+        toroidal: bool = False,
+        grid_metric: str = "euclidean",
+        method: str = "batch",
+        neighborhood: str = "gaussian",
+        sigma: Any = "auto",
+        learning_rate: Any = "auto",
+        decay: str = "exponential",
+        n_epochs: Any = "auto",
+        n_steps: int | None = None,
+        init: Any = "pca",
+        metric: str = "euclidean",
+        missing: str = "error",
+        shuffle: bool = True,
+        random_state: Any = None,
+        n_jobs: int | None = None,
+        verbose: bool = False,
+    ) -> None:
+        self.shape = shape
+        self.topology = topology
+        self.toroidal = toroidal
+        self.grid_metric = grid_metric
+        self.method = method
+        self.neighborhood = neighborhood
+        self.sigma = sigma
+        self.learning_rate = learning_rate
+        self.decay = decay
+        self.n_epochs = n_epochs
+        self.n_steps = n_steps
+        self.init = init
+        self.metric = metric
+        self.missing = missing
+        self.shuffle = shuffle
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+        self.verbose = verbose
+
+    @classmethod
+    def from_weights(cls, weights: ArrayLike, **params: Any) -> Self:
+        """A fitted map with a copy of these `(rows, cols, d)` weights. Each unit has one hit."""
+        weights = np.asarray(weights)
+        if weights.ndim != 3 or not weights.size:
+            raise ValueError(f"weights must have the shape (rows, cols, d); got {weights.shape}.")
+        som = cls(**{"shape": weights.shape[:2], **params})
+        check_parameters(som)
+        if not isinstance(som.shape, str) and tuple(som.shape) != weights.shape[:2]:
+            raise ValueError(f"shape is {som.shape}, but the weights are {weights.shape[:2]}.")
+        codebook = as_matrix("weights", weights.reshape(-1, weights.shape[2]))
+        check_cells("weights", codebook)
+        grid = make_grid(som, weights.shape[:2], weights.shape[2])
+        som._adopt(grid, codebook.astype(working_dtype(codebook.dtype)), [])
+        som.hits_ = np.ones(grid.shape, np.intp)
+        return som
+
+    @all_or_nothing
+    def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Train on X, of shape `(n, d)`. In batch training a weight of k is k copies of a row."""
+        check_parameters(self)
+        X = checked_matrix(self, X, reset=True)
+        weights = checked_weights(sample_weight, X.shape[0])
+        rows = Rows(X, working_dtype(X.dtype), weights, self.missing == "ignore")
+        with thread_limit(self.n_jobs):
+            run = Run(self, rows)
+            codebook, labels, history = run.start, None, []
+            for epoch in self._with_progress(*run.epochs()):
+                codebook, labels = epoch.codebook, epoch.labels
+                history.append([getattr(epoch, name) for name in _HISTORY])
+            if not np.isfinite(codebook).all():
+                raise ValueError(
+                    "The values in X are too large to sum in float64; scale them down."
+                )
+            if labels is None:
+                labels = rows.search(run.rule.metric).winners(codebook, distances=False).unit[:, 0]
+        self._adopt(run.grid, codebook, history)
+        self.labels_ = labels
+        self.hits_ = count_hits(labels, run.grid, weights)
+        return self
+
+    def fit_predict(
+        self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None
+    ) -> np.ndarray:
+        """Train on X and return `labels_`."""
+        return self.fit(X, sample_weight=sample_weight).labels_
+
+    def predict(self, X: Any) -> np.ndarray:
+        """`(n,)`: each row's winning unit, as `row * cols + col`."""
+        return self._search(self._rows(X), distances=False).unit[:, 0]
+
+    def winners(self, X: Any) -> np.ndarray:
+        """`(n, 2)`: each row's winning unit as `(row, col)`, an index into `weights_`."""
+        return self.grid_.coordinates(self.predict(X))
+
+    def winner_distances(self, X: Any) -> np.ndarray:
+        """`(n,)`: each row's distance to its winner."""
+        rows = self._rows(X)
+        return self._search(rows).distance[:, 0].astype(rows.dtype, copy=False)
+
+    def transform(self, X: Any) -> np.ndarray:
+        """`(n, units)`: each row's distance to every unit."""
+        rows = self._rows(X)
+        with thread_limit(self.n_jobs):
+            return rows.distances(self._codebook, metric_code(self.metric))
+
+    def quantization_error(self, X: Any, sample_weight: ArrayLike | None = None) -> float:
+        """The mean distance, not squared, from a row to its winner."""
+        rows = self._rows(X, sample_weight)
+        return mean_distance(rows, self._search(rows))
+
+    def score(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
+        """The negative quantization error, so that higher is better."""
+        return -self.quantization_error(X, sample_weight)
+
+    def topographic_error(self, X: Any, sample_weight: ArrayLike | None = None) -> float:
+        """The share of rows whose two nearest units do not touch on the grid; 0 with one unit."""
+        rows = self._rows(X, sample_weight)
+        found = self._search(rows, min(2, self.grid_.n_units), distances=False)
+        return topographic_error(found.unit, self.grid_, rows.weights)
+
+    def u_matrix(self) -> np.ndarray:
+        """`(rows, cols)`: each unit's mean distance to the units that share an edge with it."""
+        return u_matrix(self._codebook, self.grid_, metric_code(self.metric))
+
+    def hits(self, X: Any = None) -> np.ndarray:
+        """`(rows, cols)`: how many rows each unit wins. Without X, a copy of `hits_`."""
+        grid = self.grid_
+        return self.hits_.copy() if X is None else count_hits(self.predict(X), grid)
+
+    def cluster(self, n_clusters: int | Literal["auto"] = "auto") -> np.ndarray:
+        """`(rows, cols)`: each unit's cluster. Clusters are connected on the grid, and units
+        count by their training hits."""
+        from fastsom.clustering import cluster_units
+
+        grid = self.grid_
+        return cluster_units(self.weights_, self.hits_, grid, n_clusters)
+
+    def impute(self, X: Any) -> np.ndarray:
+        """A copy of X with each NaN replaced from the row's winner, whatever `missing` is.
+
+        A row with nothing observed gets the mean of the units, weighted by their hits.
+        """
+        rows = self._rows(X)
+        rows.missing = True
+        winners = self._search(rows, distances=False).unit[:, 0]
+        average = np.average(self._codebook, axis=0, weights=self.hits_.ravel())
+        donors = np.vstack([self._codebook, average])  # Unit -1 is the last of these.
+        filled = np.empty((rows.n_rows, rows.n_features), rows.dtype)
+        for span in rows.spans():
+            filled[span] = rows.dense(span)
+            row, col = np.nonzero(np.isnan(filled[span]))
+            filled[span][row, col] = donors[winners[span][row], col]
+        return filled
+
+    @property
+    def grid_(self) -> Grid:
+        self._check_fitted()
+        return shared_grid(*self._grid_spec)
+
+    @property
+    def _codebook(self) -> np.ndarray:
+        self._check_fitted()
+        return frozen(self.weights_.reshape(-1, self.weights_.shape[2]))
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.grid_.n_units
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.allow_nan = self.missing == "ignore"
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+    def _check_fitted(self) -> None:
+        if "weights_" not in self.__dict__:
+            check_is_fitted(self, "weights_")
+
+    def _adopt(self, grid: Grid, codebook: np.ndarray, history: list[list[float]]) -> None:
+        self._grid_spec = (*grid.shape, grid.topology, bool(grid.toroidal), grid.metric)
+        self.weights_ = codebook.reshape(*grid.shape, -1).copy()
+        self.n_features_in_ = codebook.shape[1]
+        columns = np.array(history).reshape(-1, len(_HISTORY)).T.copy()
+        self.history_ = dict(zip(_HISTORY, columns, strict=True))
+
+    def _rows(self, X: Any, sample_weight: ArrayLike | None = None) -> Rows:
+        self._check_fitted()
+        X = checked_matrix(self, X, reset=False)
+        dtype = working_dtype(X.dtype, self.weights_.dtype)
+        return Rows(X, dtype, checked_weights(sample_weight, X.shape[0]), self.missing == "ignore")
+
+    def _search(self, rows: Rows, count: int = 1, distances: bool = True) -> Winners:
+        with thread_limit(self.n_jobs):
+            return rows.search(metric_code(self.metric)).winners(self._codebook, count, distances)
+
+    def _with_progress(self, n_epochs: int, epochs: Iterable[Epoch]) -> Iterable[Epoch]:
+        if not n_epochs:
+            return
+        if not self.verbose:
+            yield from epochs
+            return
+        from tqdm.auto import tqdm
+
+        with tqdm(desc="Training", total=n_epochs, unit="epoch") as bar:
+            for epoch in epochs:
+                bar.set_postfix(error=f"{epoch.quantization_error:.4g}", refresh=False)
+                bar.update()
+                yield epoch

@@ -1,0 +1,1 @@
+"""The training loops, in Python, over the kernels."""

@@ -1,0 +1,67 @@
+"""Batch training: each epoch is one search, per-unit sums, and a smoothing of the sums."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from fastsom.kernels.arrays import frozen
+from fastsom.kernels.pairs import mean_shift
+from fastsom.kernels.rows import Rows
+from fastsom.kernels.search import spread_rows
+from fastsom.kernels.smoothing import smoothed_means
+from fastsom.training.epochs import Epoch, Rule, mean_distance
+from fastsom.training.sampling import nested_subsets
+from fastsom.training.start import filled_rows
+
+#: A unit averages over about 4 pi sigma^2 units, so this gives it some 150 rows.
+_ROWS_PER_UNIT = 12
+_LEAST_SUBSET = 512
+_N_LANDMARKS = 8
+
+
+def auto_epoch_count(rows: Rows) -> int:
+    return 12
+
+
+def batch_epochs(
+    rows: Rows, codebook: np.ndarray, rule: Rule, sigmas: np.ndarray, subsets: Sequence[Rows] = ()
+) -> Iterator[Epoch]:
+    """One epoch for each sigma. The first ones use the nested `subsets`, and the rest all rows.
+
+    The error after an epoch comes from the next epoch's search. While that is on a subset, it is
+    the error on the rows of the first subset, which all subsets share.
+    """
+    whole = rows.search(rule.metric, passes=len(sigmas) + 1 - len(subsets))
+    searches = [subset.search(rule.metric) for subset in subsets]
+    searches += [whole] * (len(sigmas) - len(subsets))
+    n_watched = subsets[0].n_rows if subsets else None
+
+    codebook = frozen(codebook)
+    sums = searches[0].sums(codebook)
+    for done, sigma in enumerate(sigmas.tolist(), start=1):
+        before = codebook
+        codebook = frozen(smoothed_means(sums, before, rule.grid, rule.neighborhood, sigma))
+        adjustment = mean_shift(before, codebook)
+        if done < len(sigmas):
+            sums = searches[done].sums(codebook, n_watched if done < len(subsets) else None)
+            yield Epoch(codebook, sums.mean_distance, adjustment, sigma)
+        else:
+            winners = whole.winners(codebook)
+            yield Epoch(
+                codebook, mean_distance(rows, winners), adjustment, sigma, winners.unit[:, 0]
+            )
+
+
+def early_subsets(
+    rows: Rows, rule: Rule, sigmas: np.ndarray, random: Callable[[], np.random.Generator]
+) -> list[Rows]:
+    """Subsets for those first epochs that can do with under half the rows; never the last."""
+    if rows.n_rows <= 2 * _LEAST_SUBSET:
+        return []
+    wanted = _ROWS_PER_UNIT * rule.grid.n_units / np.maximum(sigmas[:-1], 0.3) ** 2
+    wanted = np.maximum.accumulate(np.maximum(wanted, _LEAST_SUBSET))
+    sizes = [int(size) for size in wanted if size < rows.n_rows / 2]
+    if not sizes:
+        return []
+    landmarks = filled_rows(rows, spread_rows(rows.n_rows, _N_LANDMARKS))
+    return nested_subsets(rows, sizes, landmarks, rule.metric, random())

@@ -1,0 +1,37 @@
+"""What the training loops take, and what they yield after each epoch."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fastsom.grid import Grid
+from fastsom.kernels.rows import Rows, Winners
+
+
+class Rule(NamedTuple):
+    """The fixed parts of the learning rule. The codes are those of `fastsom.kernels`."""
+
+    grid: Grid
+    neighborhood: int
+    metric: int
+
+
+class Epoch(NamedTuple):
+    codebook: np.ndarray
+    quantization_error: float
+    adjustment: float
+    sigma: float
+    #: Every row's winner on `codebook`, where the epoch found them.
+    labels: np.ndarray | None = None
+
+
+def mean_distance(rows: Rows, winners: Winners) -> float:
+    """The weighted mean distance to the winner, over the rows that have one."""
+    distance, weights = winners.distance[:, 0], rows.weights
+    if rows.missing:
+        seen = winners.unit[:, 0] >= 0
+        distance, weights = distance[seen], None if weights is None else weights[seen]
+    mass = len(distance) if weights is None else weights.sum()
+    if not mass:
+        raise ValueError("X has no observed value: every cell that counts is missing.")
+    return float((distance if weights is None else distance * weights).sum() / mass)

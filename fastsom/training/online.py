@@ -1,0 +1,78 @@
+"""Online training: one row a step, with sigma and the learning rate changing at every step."""
+
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from fastsom.kernels.arrays import frozen
+from fastsom.kernels.online import codebook_of, online_map, step_nanoseconds, take_steps
+from fastsom.kernels.pairs import mean_shift
+from fastsom.kernels.rows import Rows
+from fastsom.kernels.threads import NANOSECONDS_PER_LAUNCH
+from fastsom.training.epochs import Epoch, Rule, mean_distance
+from fastsom.training.schedules import Schedule
+
+_AUTO_STEPS_PER_UNIT = 200
+_MOST_CELLS_AT_A_TIME = 1 << 18
+
+
+def rows_with_weight(rows: Rows) -> int:
+    """The number of steps in one epoch."""
+    return rows.n_rows if rows.weights is None else int(np.count_nonzero(rows.weights))
+
+
+def auto_step_count(rows: Rows, rule: Rule) -> int:
+    per_epoch = rows_with_weight(rows)
+    return per_epoch * math.ceil(_AUTO_STEPS_PER_UNIT * rule.grid.n_units / per_epoch)
+
+
+def online_epochs(
+    rows: Rows,
+    codebook: np.ndarray,
+    rule: Rule,
+    sigma: Schedule,
+    learning_rate: Schedule,
+    n_steps: int,
+    random: np.random.Generator | None,
+) -> Iterator[Epoch]:
+    """`n_steps` steps, in passes over the rows of which the last may be short.
+
+    `random` shuffles each pass; without it the rows come in order. A row of k times the mean
+    weight moves its winner as far as k steps in a row would.
+    """
+    scale = _safe_scale(rows, codebook)
+    som = online_map(codebook * scale, rule.grid, rule.neighborhood, rule.metric)
+    at_a_time = min(
+        NANOSECONDS_PER_LAUNCH / step_nanoseconds(som), _MOST_CELLS_AT_A_TIME / rows.n_features
+    )
+    at_a_time = math.ceil(at_a_time)
+    everyone = np.arange(rows.n_rows) if rows.weights is None else np.flatnonzero(rows.weights)
+    repeats = None if rows.weights is None else rows.weights / rows.weights[everyone].mean()
+    search = rows.search(rule.metric, passes=math.ceil(n_steps / len(everyone)))
+
+    codebook = frozen(codebook)
+    for epoch_start in range(0, n_steps, len(everyone)):
+        count = min(len(everyone), n_steps - epoch_start)
+        order = (
+            everyone[:count] if random is None else random.choice(everyone, count, replace=False)
+        )
+        for start in range(0, count, at_a_time):
+            numbers = order[start : start + at_a_time]
+            steps = n_steps, epoch_start + start, epoch_start + start + len(numbers)
+            sigmas, rates = sigma.values(*steps), learning_rate.values(*steps)
+            if repeats is not None:
+                rates = 1 - (1 - rates) ** repeats[numbers]
+            take_steps(som, frozen(rows.dense(numbers) * scale), sigmas, rates, rows.missing)
+        before, codebook = codebook, frozen(codebook_of(som, rule.grid.n_units) / scale)
+        winners = search.winners(codebook)
+        error, adjustment = mean_distance(rows, winners), mean_shift(before, codebook)
+        yield Epoch(codebook, error, adjustment, float(sigmas[-1]), winners.unit[:, 0])
+
+
+def _safe_scale(rows: Rows, codebook: np.ndarray) -> float:
+    """A power of two that lifts all values as high as their sums of squares allow, which leaves
+    the most room below for small differences."""
+    peak = max(rows.peak(), float(np.abs(codebook).max()))
+    target, limit = (48, 120) if rows.dtype == np.float32 else (480, 1000)
+    return 2.0 ** min(max(target - math.frexp(peak)[1], -limit), limit)

@@ -1,0 +1,50 @@
+"""Weighted subsets that stand in for all the rows while the neighbourhood is wide."""
+
+import numpy as np
+
+from fastsom.kernels.rows import Rows
+
+#: Rare groups are looked for among this many rows, or more: one of 0.05% has 30 members there.
+_LEAST_SCREENED = 60_000
+
+
+def systematic_sample(cumulative: np.ndarray, size: int, random: np.random.Generator) -> np.ndarray:
+    """Row numbers drawn in proportion to their chances, one from each equal stretch of those."""
+    marks = (np.arange(size) + random.random(size)) * (cumulative[-1] / size)
+    return cumulative.searchsorted(np.minimum(marks, cumulative[-1] * (1 - 1e-15)), side="right")
+
+
+def nested_subsets(
+    rows: Rows, sizes: list[int], landmarks: np.ndarray, metric: int, random: np.random.Generator
+) -> list[Rows]:
+    """Subsets of the ascending `sizes`. Each begins with the rows of the one before.
+
+    A row's chance grows with its distance from the `landmarks`, and with the emptiness of its
+    landmark's cell. Its weight falls to match. So a small, far group is always there, and has
+    its true share of the weight.
+    """
+    n_screened = max(_LEAST_SCREENED, 2 * sizes[-1])
+    if rows.n_rows > 2 * n_screened:
+        if rows.weights is None:
+            marks = (np.arange(n_screened) + random.random(n_screened)) * (rows.n_rows / n_screened)
+            numbers = np.minimum(marks.astype(np.intp), rows.n_rows - 1)
+        else:
+            numbers = systematic_sample(np.cumsum(rows.weights), n_screened, random)
+        rows = rows.subset(numbers, None)
+
+    index, distance = rows.search(metric).winners(landmarks)
+    cell, distance = index[:, 0] + 1, np.nan_to_num(distance[:, 0])
+    weights = (cell > 0) * (1.0 if rows.weights is None else rows.weights / rows.weights.max())
+    squared = np.square(distance / (distance.max() or 1.0))
+    cell_mass = np.bincount(cell, weights)
+    with np.errstate(divide="ignore"):
+        emptiness = np.where(cell_mass > 0, 1 / cell_mass, 0) / np.count_nonzero(cell_mass)
+    boost = (
+        2 / cell_mass.sum() + squared / ((weights * squared).sum() or 1.0) + 0.5 * emptiness[cell]
+    )
+
+    cumulative = np.cumsum(weights * boost)
+    tiers = [systematic_sample(cumulative, size, random) for size in np.diff([0, *sizes])]
+    pool = np.concatenate(tiers)
+    pool_weights = 1 / boost[pool]
+    return [rows.subset(pool[:size], pool_weights[:size]) for size in sizes]
