@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: demo test lint reports
+.PHONY: race demo test lint reports
 
 demo: $(VENV)/.has-package
 	$(BIN)/fastsom report data/seeds.csv --label variety --out out/seeds
@@ -19,6 +19,11 @@ reports: $(VENV)/.has-package
 	set -e; for study in $(patsubst reports/%/study.py,%,$(wildcard reports/*/study.py)); do \
 		$(BIN)/python -m reports.$$study.study; \
 	done
+
+# A rival that does not build is listed as missing. CUDAHOME keeps Somoclu to its CPU core.
+race: $(VENV)/.has-rivals
+	-CUDAHOME=none $(BIN)/python -m pip install --quiet --no-build-isolation somoclu
+	$(BIN)/python -m benchmarks.race --publish
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)
