@@ -20,9 +20,10 @@ def leading_axes(
 
     Rows beyond the rank of `centred`, which is float64, are zero. `guess` is an earlier result.
     """
-    noise = _fixed_noise(n_axes, centred.shape[1])
-    # A little noise revives the axes that were zero in the guess.
-    axes = noise if guess is None else guess + 1e-3 * noise
+    axes = _fixed_noise(n_axes, centred.shape[1])
+    if guess is not None:
+        axes = 1e-3 * axes  # A little noise stands in for the axes that the guess lacks.
+        axes[: len(guess)] += guess[:n_axes]
     for _ in range(n_iterations):
         coordinates = matmul(centred, np.ascontiguousarray(axes.T))
         axes = matmul(coordinates, centred, transpose_a=True)

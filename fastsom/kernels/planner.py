@@ -1,123 +1,161 @@
-"""Choosing how to prune a search, from what each bound does on a sample of the rows.
+"""Choosing how to prune a search, from what each bound does on a few of the rows.
 
-There are two bounds, and either or both may pay. Shortlists (`fastsom.kernels.groups`) leave out
-the units far from a group of rows. Axes (`fastsom.kernels.scores`) score the remaining units in a
-few dimensions. No choice made here can change a winner.
+There are two bounds, and either or both may pay. Axes (`fastsom.kernels.reduction`) score units
+in a few dimensions. Patches (`fastsom.kernels.patches`) leave out most units altogether. No
+choice made here can change a winner.
 """
 
 import math
 from collections.abc import Callable
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
-from fastsom.kernels.arrays import frozen
 from fastsom.kernels.cpu import LANES, PANEL, padded
-from fastsom.kernels.frame import Frame, Shortlists
-from fastsom.kernels.groups import list_units, mean_length
-from fastsom.kernels.pivots import ROWS_PER_PIVOT, Pivots, choose_pivots
+from fastsom.kernels.frame import Frame
+from fastsom.kernels.partition import Partition, partition_units
 from fastsom.kernels.reduction import UNITS_FOR_AXES, Reduction
 from fastsom.kernels.scores import Request
-from fastsom.kernels.sweep import MEASURED, NANOSECONDS_PER_PRODUCT, scoring_nanoseconds, sweep
+from fastsom.kernels.sweep import (
+    MEASURED,
+    NANOSECONDS_PER_PRODUCT,
+    SCORED,
+    RowOrder,
+    scoring_nanoseconds,
+    sweep,
+)
 
-#: A plain search shorter than this is over before planning could pay.
+#: A plain search of fewer nanoseconds is over before planning could pay.
 WORTH_PLANNING = 1_000_000
 _AXIS_COUNTS = sorted({padded(count, PANEL) for count in (6, 12, 24, 30, 48, 72)})
-_TRIAL_ROWS = 64
+_TRIAL_ROWS = 2 * LANES
+#: A tile that repeats one row shows how many units that row alone needs.
+_EACH_ROW_ALONE = RowOrder(np.arange(0, _TRIAL_ROWS, _TRIAL_ROWS // 8, np.uint32).repeat(LANES), 0)
+#: A tile of sorted rows needs about as many units as this many unrelated rows would.
+_ROWS_IN_EFFECT = 2.2
+#: What each step of planning spends in Python.
+_STEP_NANOSECONDS = 150_000
 
 
 class Plan(NamedTuple):
     frame: Frame
-    lists: Shortlists
-    pivots: Pivots | None  # None: the rows stay in order
+    request: Request
+    partition: Partition | None = None
+
+
+class _Option(NamedTuple):
+    """A plan, and its estimated nanoseconds for a row."""
+
+    plan: Plan
+    scoring: float  # the part that is in proportion to the units scored
+    rest: float
+
+    @property
+    def cost(self) -> float:
+        return self.scoring + self.rest
 
 
 class Planner:
-    """Plans for one set of rows. It keeps its pivots, and its last axes as the next guess.
+    """Plans searches of one set of rows; `sample(m)` gives m rows from all over it."""
 
-    `sample(m)` gives about m rows from all over the set, as the sweep takes them. `passes` is how
-    often the rows will be searched.
-    """
+    def __init__(self, sample: Callable[[int], np.ndarray], n_rows: int) -> None:
+        self._sample, self._n_rows = sample, n_rows
+        self._last_axes: np.ndarray | None = None
+        self._last_count = 0
 
-    def __init__(self, sample: Callable[[int], np.ndarray], n_rows: int, passes: int) -> None:
-        self._sample = sample
-        self._n_rows = n_rows
-        self._passes = passes
-        self._pivots: Pivots | None = None
-        self._axes: np.ndarray | None = None
-        self._trial: np.ndarray | None = None
+    def plan(self, plain: Plan, have_guesses: bool) -> Plan:
+        """With `have_guesses`, earlier winners can sort the rows, which saves a rough search."""
+        options = [self._unpruned(plain)]
+        if not options[0].plan.request.by_gaps:
+            options += self._with_axes(options[0])
+        best = min(options, key=lambda option: option.cost)
+        for option in reversed(options):
+            best = self._with_patches(option, best, have_guesses)
+        return best.plan
 
-    def plan(self, frame: Frame, everything: Shortlists, request: Request) -> Plan:
-        plan = self._with_shortlists(Plan(frame, everything, None), request)
-        length = self._length if plan.pivots else len(frame.units)
-        return plan._replace(frame=self._with_axes(frame, everything, request, length))
+    @cached_property
+    def _trial_rows(self) -> np.ndarray:
+        return self._sample(_TRIAL_ROWS)
 
-    def _with_shortlists(self, plain: Plan, request: Request) -> Plan:
-        n_units, n_features = plain.frame.units.shape
-        if self._pivots is None:
-            wanted = math.sqrt(n_units) * (1.5 if self._passes == 1 else 3)
-            n_pivots = int(min(wanted, self._n_rows / (12 * LANES), 256)) // PANEL * PANEL
-            if n_pivots < PANEL or n_units < 4 * n_pivots / self._passes:
-                return plain
-            sample = self._near(plain, self._sample(ROWS_PER_PIVOT * n_pivots))
-            if len(sample) < 2 * n_pivots:
-                return plain
-            self._pivots = choose_pivots(sample, n_pivots)
-        pivots = self._pivots
-        if len(self._near(plain, pivots.points)) < len(pivots.points):
-            return plain
-        lists = list_units(plain.frame, plain.lists, pivots.points, 1 + request.runner_up)
-        # A tile goes by its farthest row, and the sample lies a little nearer than other rows.
-        radius = pivots.radius * (1.15 * plain.frame.scale)
-        self._length = mean_length(lists.lengths, pivots.nearest, radius) + PANEL / 2
-        gathering = 2 + 0.1 * n_features
-        grouping = scoring_nanoseconds(len(pivots.points), n_features) + 2 * gathering
-        width = min(n_features, 32)  # Axes would make the units that are left out cheaper.
-        saving = scoring_nanoseconds(n_units - 1.1 * self._length, width)
-        worthwhile = saving > gathering + grouping / self._passes
-        return Plan(plain.frame, lists, pivots) if worthwhile else plain
+    def _measuring(self, plan: Plan) -> float:
+        """The time that challengers take, for a row."""
+        rows = self._trial_rows
+        challengers = sweep(rows, plan.frame, plan.request).tally[MEASURED] / len(rows)
+        return 1.5 * challengers * _measuring_nanoseconds(rows.shape[1])
 
-    def _with_axes(
-        self, frame: Frame, everything: Shortlists, request: Request, length: float
-    ) -> Frame:
-        n_units, n_features = frame.units.shape
-        measuring = 6 + 0.07 * n_features
+    def _unpruned(self, plain: Plan) -> _Option:
+        scoring = scoring_nanoseconds(*plain.frame.units.points.shape)
+        if not plain.request.by_gaps:
+            # Far-apart groups of units swamp the dot product's digits. Gaps keep theirs.
+            measuring = self._measuring(plain)
+            if measuring < 1.5 * scoring:
+                return _Option(plain, scoring, measuring)
+            plain = by_gaps(plain)
+        return _Option(plain, 2 * scoring, 0)
 
-        def cost_without_challengers(n_axes: int) -> float:
-            scoring = scoring_nanoseconds(n_axes, n_features) + scoring_nanoseconds(
-                length, n_axes + 4
-            )
-            return scoring + measuring * (1 + request.runner_up)
+    def _with_axes(self, full: _Option) -> list[_Option]:
+        frame, request, _ = full.plan
+        n_units, n_features = frame.units.points.shape
+        leaders = _measuring_nanoseconds(n_features) * (1 + request.runner_up)
+
+        def at_best(n_axes: int) -> _Option:
+            rest = scoring_nanoseconds(n_axes, n_features) + leaders
+            return _Option(full.plan, scoring_nanoseconds(n_units, n_axes + 4), rest)
 
         def setup(n_axes: int) -> float:
-            products = (n_units + 5 * min(n_units, UNITS_FOR_AXES)) * n_features * n_axes
-            return (100_000 + 3 * products * NANOSECONDS_PER_PRODUCT) / self._n_rows
+            products = (n_units + 4 * min(n_units, UNITS_FOR_AXES)) * n_features * n_axes
+            return (_STEP_NANOSECONDS + 4 * products * NANOSECONDS_PER_PRODUCT) / self._n_rows
 
-        best, lowest = frame, scoring_nanoseconds(length, n_features)
-        counts = [n for n in _AXIS_COUNTS if cost_without_challengers(n) + setup(n) < 0.8 * lowest]
+        counts = [n for n in _AXIS_COUNTS if at_best(n).cost + setup(n) < 0.75 * full.cost]
+        if self._last_axes is not None:  # From one epoch to the next the need grows slowly.
+            counts = [n for n in counts if n <= self._last_count + 2 * PANEL]
         if not counts:
-            return frame
-        if self._trial is None:
-            self._trial = self._sample(_TRIAL_ROWS)
-        reduction = Reduction(frame, counts[-1], self._axes)
-        self._axes = reduction.axes
+            return []
+        reduction = Reduction(frame, counts[-1], self._last_axes)
         # Fewer axes are cheaper but leave more challengers to measure: go down while it pays.
-        last_cost = math.inf
+        best = None
         for n_axes in reversed(counts):
-            reduced = reduction.frame(n_axes)
-            found = sweep(self._trial, reduced, everything, request, distances=False)
-            challenging = 1.5 * measuring * found.tally[MEASURED] / len(self._trial)
-            cost = cost_without_challengers(n_axes) + challenging
-            if cost < lowest:
-                best, lowest = reduced, cost
-            if cost > last_cost or challenging > lowest - cost_without_challengers(counts[0]):
+            plan, (_, scoring, rest) = Plan(reduction.frame(n_axes), request), at_best(n_axes)
+            option = _Option(plan, scoring, rest + self._measuring(plan))
+            if best is not None and option.cost > best.cost:
                 break
-            last_cost = cost
-        return best
+            best, self._last_count = option, n_axes
+            if at_best(counts[0]).cost + option.rest - rest > min(best.cost, full.cost):
+                break
+        self._last_axes = reduction.axes
+        return [best] if best is not None and best.cost < full.cost else []
 
-    @staticmethod
-    def _near(plan: Plan, rows: np.ndarray) -> np.ndarray:
-        """The rows that are finite, and near enough to the codebook to be squared in its frame."""
-        with np.errstate(over="ignore", invalid="ignore"):
-            near = np.abs(rows - plan.lists.pivots) < np.float64(1e12) / plan.frame.scale
-        return rows if near.all() else frozen(rows[near.all(axis=1)])
+    def _with_patches(self, option: _Option, best: _Option, have_guesses: bool) -> _Option:
+        frame, request, _ = option.plan
+        n_units, n_features = frame.codebook.shape
+        n_patches = int(min(1.5 * math.sqrt(n_units), self._n_rows / (4 * LANES))) // PANEL * PANEL
+        per_unit = option.scoring / n_units
+        moving = 3 + 0.15 * n_features  # Sorting a row, and fetching it out of turn.
+        rest = option.rest + moving + 1.2 * n_patches * per_unit
+        if not have_guesses:
+            rest += moving + n_patches * per_unit + scoring_nanoseconds(len(frame.axes), n_features)
+        setup = (_STEP_NANOSECONDS + n_units * (100 + 2 * n_patches * per_unit)) / self._n_rows
+        if n_patches < 2 or rest + setup + 2 * n_patches * per_unit > 0.8 * best.cost:
+            return best
+
+        partition = partition_units(frame, request, n_patches)
+        trial = sweep(
+            self._trial_rows, partition.frame, request, False, partition.patches, _EACH_ROW_ALONE
+        )
+        n_slots = len(partition.frame.units.order)
+        share = trial.tally[SCORED] / (len(_EACH_ROW_ALONE.rows) * n_slots)
+        scoring = per_unit * n_slots * (1 - (1 - share) ** _ROWS_IN_EFFECT)
+        patched = _Option(Plan(partition.frame, request, partition), scoring, rest)
+        return patched if patched.cost < best.cost else best
+
+
+def by_gaps(plan: Plan) -> Plan:
+    """The same search, scored by the metric's own sum, which starts from zero."""
+    units = plan.frame.units
+    units = units._replace(bias=np.where(units.bias < np.inf, 0, units.bias))
+    return Plan(plan.frame._replace(units=units), plan.request._replace(by_gaps=True))
+
+
+def _measuring_nanoseconds(n_features: int) -> float:
+    return 6 + 0.07 * n_features

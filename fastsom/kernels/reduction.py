@@ -15,9 +15,8 @@ class Reduction:
 
     def __init__(self, full: Frame, most: int, guess: np.ndarray | None = None) -> None:
         self._full = full
-        units = full.units.astype(np.float64)
+        units = full.units.points.astype(np.float64)
         some = np.ascontiguousarray(units[:: len(units) // UNITS_FOR_AXES | 1])
-        guess = guess if guess is not None and len(guess) == most else None
         self.axes = leading_axes(some, most, 2 if guess is None else 1, guess)
         self._coordinates = matmul(units, np.ascontiguousarray(self.axes.T))
         # The margin keeps the length of what the axes leave out from being underestimated.
@@ -28,4 +27,5 @@ class Reduction:
         units = np.empty((len(kept), n_axes + 1), np.float32)
         units[:, :-1] = kept
         units[:, -1] = np.sqrt(np.abs(self._squared - np.einsum("ij,ij->i", kept, kept)))
-        return self._full._replace(units=units, axes=self.axes[:n_axes].astype(np.float32))
+        roster = self._full.units._replace(points=units)
+        return self._full._replace(units=roster, axes=self.axes[:n_axes].astype(np.float32))

@@ -1,8 +1,8 @@
 """Scoring a tile of rows against a list of units in float32, and how far the scores can be off.
 
-For rows x near a pivot m, the Euclidean score of unit w is
+With the row x and the unit w both measured from the codebook's centre, the Euclidean score is
 
-    |w - m|^2 / 2 - (x - m) . (w - centre)
+    |w|^2 / 2 - x . w
 
 which is half the squared distance plus a term that is the same for all units. With axes in the
 frame, the dot product gives way to an upper bound on it, so that the score is a lower bound.
@@ -16,7 +16,7 @@ import numpy as np
 
 from fastsom.kernels.compiler import inlined, subroutine
 from fastsom.kernels.cpu import LANES, PANEL
-from fastsom.kernels.frame import ROUNDOFF, Frame, Shortlists, sum_error
+from fastsom.kernels.frame import ROUNDOFF, Frame, Roster, sum_error
 from fastsom.kernels.memory import load, store
 from fastsom.kernels.metrics import EUCLIDEAN, MANHATTAN
 from fastsom.kernels.panel import (
@@ -29,7 +29,7 @@ from fastsom.kernels.panel import (
     spaced,
     zero_panel,
 )
-from fastsom.kernels.simd import Lanes, maximum, minimum, multiply_add, splat, square_root, where
+from fastsom.kernels.simd import Lanes, maximum, minimum, splat, square_root, where
 
 #: Below this, squares have lost bits to underflow.
 SMALLEST = 1e-32
@@ -50,24 +50,39 @@ class Leaders(NamedTuple):
     units: np.ndarray  # `(2, LANES)`
 
 
+@inlined
+def reset(leaders: Leaders) -> None:
+    for rank in range(3):
+        store(leaders.scores, (rank, 0), splat(math.inf, np.float32, LANES))
+    for rank in range(2):
+        store(leaders.units, (rank, 0), splat(0, np.int32, LANES))
+
+
 @subroutine
-def score_tile(
+def score_panels(
     tile: np.ndarray,
-    units: np.ndarray,
-    lists: Shortlists,
-    pivot: int,
-    length: int,
+    roster: Roster,
+    panels: np.ndarray,
+    first: int,
+    stop: int,
     request: Request,
     scores: np.ndarray,
     leaders: Leaders,
 ) -> None:
-    """Fill `scores[:length]` and `leaders`; the last of each kind only for a runner-up."""
-    width = units.shape[1]
-    best = second = third = splat(math.inf, np.float32, LANES)
-    best_unit = second_unit = splat(0, np.int32, LANES)
-    for slot in range(0, length, PANEL):
-        starts = listed(lists.units, (pivot, slot), width)
-        sums = panel_from(lists.bias, (pivot, slot), LANES)
+    """Score `panels[first:stop]` into the matching stretch of `scores`, and update `leaders`.
+
+    The last of each kind of leader is kept only for a runner-up.
+    """
+    units, width = roster.points, roster.points.shape[1]
+    best = load(leaders.scores, (0, 0), LANES)
+    second = load(leaders.scores, (1, 0), LANES)
+    third = load(leaders.scores, (2, 0), LANES)
+    best_unit = load(leaders.units, (0, 0), LANES)
+    second_unit = load(leaders.units, (1, 0), LANES)
+    for turn in range(first, stop):
+        slot, line = panels[np.uint64(turn)] * PANEL, turn * PANEL
+        starts = listed(roster.order, slot, width)
+        sums = panel_from(roster.bias, slot, LANES)
         if not request.by_gaps:
             for j in range(width):
                 sums = add_products(sums, load(tile, (j, 0), LANES), units, starts, j)
@@ -81,11 +96,11 @@ def score_tile(
             for j in range(width):
                 sums = keep_largest_gaps(sums, load(tile, (j, 0), LANES), units, starts, j)
 
-        names = panel_from(lists.units, (pivot, slot), LANES)
+        names = panel_from(roster.order, slot, LANES)
         if request.runner_up:
             for i in range(PANEL):
                 score = sums[i]
-                store(scores, (slot + i, 0), score)
+                store(scores, (line + i, 0), score)
                 second_unit = where(score < second, names[i], second_unit)
                 second_unit = where(score < best, best_unit, second_unit)
                 best_unit = where(score < best, names[i], best_unit)
@@ -95,7 +110,7 @@ def score_tile(
         else:
             for i in range(PANEL):
                 score = sums[i]
-                store(scores, (slot + i, 0), score)
+                store(scores, (line + i, 0), score)
                 best_unit = where(score <= best, names[i], best_unit)
                 second = minimum(maximum(score, best), second)
                 best = minimum(score, best)
@@ -108,7 +123,7 @@ def score_tile(
 
 @inlined
 def reduce_tile(tile: np.ndarray, squared: Lanes, axes: np.ndarray, reduced: np.ndarray) -> None:
-    """Each row's coordinates on the axes, then an upper bound on the length of the rest."""
+    """Each row's coordinates on the axes, then minus a bound on the length of the rest."""
     n_axes, n_features = axes.shape
     rest = squared * (1 + (2 + 2 * math.sqrt(n_axes)) * sum_error(n_features))
     for axis in range(0, n_axes, PANEL):
@@ -123,30 +138,26 @@ def reduce_tile(tile: np.ndarray, squared: Lanes, axes: np.ndarray, reduced: np.
 
 
 @inlined
-def score_slack(
-    score: Lanes, radius: Lanes, frame: Frame, lists: Shortlists, pivot: int, request: Request
-) -> Lanes:
-    """How much more than `score` a unit can score, and yet be as near as the one that scored it."""
+def score_slack(score: Lanes, radius: Lanes, frame: Frame, request: Request) -> Lanes:
+    """How much more than `score` a unit can score, and yet be as near as the one that scored it.
+
+    `radius` is each row's length in the frame.
+    """
     n_axes, n_features = frame.axes.shape
     error = sum_error(n_features)
     if request.by_gaps:
-        # Centring moves a row and a unit by a roundoff of their lengths, in any of the norms.
-        blur = radius * (8 * ROUNDOFF * math.sqrt(n_features))
+        blur = centring_blur(radius, n_features)
         if request.metric == EUCLIDEAN:
             blur *= blur + square_root(score) * 3
         return score * (4 * error) + blur + SMALLEST
-    # No unit farther than `reach` from the pivot can be among the two nearest.
-    reach = radius * 2 + lists.extent[pivot, 1]
-    length = reach + lists.extent[pivot, 0]
-    sums = (radius * length * (2 + 2 * math.sqrt(n_axes)) + reach * reach) * error
-    return sums + length * reach * (8 * ROUNDOFF) + SMALLEST
+    # No unit farther than this from the centre can be among the two nearest.
+    reach = minimum(radius * 2 + frame.clearance, frame.span)
+    slack = (radius * (2 + 2 * math.sqrt(n_axes)) + reach) * reach * error + SMALLEST
+    # With axes the bar comes from a distance, less the row's own squared length.
+    return slack + radius * radius * (2 * error) if n_axes else slack
 
 
 @inlined
-def shared_term(tile: np.ndarray, squared: Lanes, lists: Shortlists, pivot: int) -> Lanes:
-    """Half the squared distance minus the Euclidean score. The tile holds `pivot - row`."""
-    term = squared * 0.5
-    if lists.extent[pivot, 0] > 0:
-        for j in range(lists.framed.shape[1]):
-            term = multiply_add(load(tile, (j, 0), LANES), -lists.framed[pivot, j], term)
-    return term
+def centring_blur(length: Lanes, n_features: int) -> Lanes:
+    """Framing moves a point by a roundoff of its length. This bounds that in any of the norms."""
+    return length * (8 * ROUNDOFF * math.sqrt(n_features))

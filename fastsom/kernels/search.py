@@ -1,36 +1,27 @@
 """The exact winner search over the blocks of one set of rows, for any metric."""
 
-from collections.abc import Callable, Hashable
+import math
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
 
 from fastsom.kernels.arrays import check_cells, frozen
+from fastsom.kernels.cpu import LANES
 from fastsom.kernels.frame import frame_codebook
-from fastsom.kernels.groups import deal_rows
 from fastsom.kernels.metrics import COSINE, EUCLIDEAN
-from fastsom.kernels.pivots import Pivots, nearest_points
-from fastsom.kernels.planner import WORTH_PLANNING, Plan, Planner
+from fastsom.kernels.partition import nearest_patches, sort_rows, spread_rows
+from fastsom.kernels.planner import WORTH_PLANNING, Plan, Planner, by_gaps
 from fastsom.kernels.scan import scan
 from fastsom.kernels.scores import Request
 from fastsom.kernels.sphere import onto_sphere
-from fastsom.kernels.sweep import IN_ORDER, UNDECIDED, Tiling, scoring_nanoseconds, sweep
-from fastsom.kernels.threads import thread_count
+from fastsom.kernels.sweep import UNDECIDED, Found, scoring_nanoseconds, sweep
 
 #: Up to this many rows, measuring every unit is quicker than framing the codebook.
 _FEW_ROWS = 3
 _NO_UNITS = np.empty(0, np.intp)
-_GOLDEN_RATIO = 0.6180339887498949
 
 Winners = tuple[np.ndarray, np.ndarray]
-
-
-def spread_rows(n_rows: int, count: int) -> np.ndarray:
-    """`count` sorted row numbers, one from each stretch of the rows, in step with no period."""
-    if count >= n_rows:
-        return np.arange(n_rows)
-    steps = np.arange(count)
-    return ((steps + steps * _GOLDEN_RATIO % 1) * (n_rows / count)).astype(np.intp)
 
 
 class Search:
@@ -38,7 +29,7 @@ class Search:
 
     `take(row_numbers)` gives those rows as a dense array, in the dtype of the blocks and codebook.
     With `missing`, NaN cells are left out of distances. `passes` is how many codebooks will follow
-    one another: work on the rows alone is then done once.
+    one another: each one's winners then help to search the next.
     """
 
     def __init__(
@@ -53,7 +44,9 @@ class Search:
         self._metric, self._missing, self._passes = metric, missing, passes
         self._angular = metric >= COSINE
         self._planner: Planner | None = None
-        self._tilings: dict[Hashable, Tiling] = {}
+        #: For each block, the units that won in the last pass; and how many were searched then.
+        self._guesses: dict[tuple[int, int], np.ndarray] = {}
+        self._n_guessed = 0
 
     def aim(self, codebook: np.ndarray, count: int = 1) -> None:
         """Search `codebook` for the `count` (1 or 2) nearest units from now on."""
@@ -86,9 +79,7 @@ class Search:
         if self._angular:
             rows, aimless_rows = onto_sphere(block, self._metric)
             rows = frozen(rows)
-        frame, lists, pivots = self._plan
-        tiling = self._tiling(rows, first_row, pivots) if pivots else IN_ORDER
-        index, distance, tally = sweep(rows, frame, lists, self._request, distances, tiling)
+        index, distance, tally = self._sweep(self._plan, rows, first_row, distances)
         undecided = index[:, 0] < 0 if tally[UNDECIDED] else None
 
         if self._kept is not None:
@@ -111,21 +102,39 @@ class Search:
     def _make_plan(self, codebook: np.ndarray) -> None:
         metric = EUCLIDEAN if self._angular else self._metric
         missing = self._missing and not self._angular and self._has_gaps
-        by_gaps = missing or metric != EUCLIDEAN
-        self._request = Request(metric, self._count == 2, by_gaps, missing)
-        frame, lists = frame_codebook(codebook)
-        if self._n_rows * scoring_nanoseconds(*codebook.shape) > WORTH_PLANNING:
-            distinct = _distinct_units(codebook, lists.bias[0], self._count)
-            if distinct is not None:
-                self._kept = distinct if self._kept is None else self._kept[distinct]
-                frame, lists = frame_codebook(frozen(codebook[distinct]))
-            if not by_gaps and frame.scale == frame.scale:
-                self._planner = self._planner or Planner(self._sample, self._n_rows, self._passes)
-                self._plan = self._planner.plan(frame, lists, self._request)
-                return
-        if by_gaps:
-            lists.bias[:, : len(frame.units)] = 0
-        self._plan = Plan(frame, lists, None)
+        request = Request(metric, self._count == 2, missing=missing)
+        frame = frame_codebook(codebook)
+        large = self._n_rows * scoring_nanoseconds(*codebook.shape) > WORTH_PLANNING
+        distinct = _distinct_units(codebook, frame.units.bias, self._count) if large else None
+        if distinct is not None:
+            self._kept = distinct if self._kept is None else self._kept[distinct]
+            frame = frame_codebook(frozen(codebook[distinct]))
+        if self._n_guessed != len(frame.codebook):
+            self._guesses, self._n_guessed = {}, len(frame.codebook)
+
+        plan = Plan(frame, request)
+        plan = by_gaps(plan) if missing or metric != EUCLIDEAN else plan
+        if large and self._n_rows > 4 * LANES and math.isfinite(frame.scale):
+            self._planner = self._planner or Planner(self._sample, self._n_rows)
+            plan = self._planner.plan(plan, bool(self._guesses))
+        self._plan = plan
+
+    def _sweep(self, plan: Plan, rows: np.ndarray, first_row: int, distances: bool) -> Found:
+        frame, request, partition = plan
+        block = first_row, len(rows)
+        if partition is None:
+            found = sweep(rows, frame, request, distances)
+        else:
+            n_patches = len(partition.patches.centres.points)
+            if block in self._guesses:
+                order = sort_rows(self._guesses[block], partition.home, n_patches)
+            else:
+                nearest = nearest_patches(rows, partition, request).astype(np.int32)
+                order = sort_rows(nearest, np.arange(n_patches), n_patches)
+            found = sweep(rows, frame, request, distances, partition.patches, order)
+        if self._passes > 1 and self._planner:
+            self._guesses[block] = found.unit[:, 0].astype(np.int32)
+        return found
 
     def _sample(self, count: int) -> np.ndarray:
         rows = frozen(self._take(spread_rows(self._n_rows, count)))
@@ -135,19 +144,6 @@ class Search:
     def _has_gaps(self) -> bool:
         """Whether NaN is common. Rows with a rare one can go to the exhaustive scan."""
         return bool(np.isnan(self._sample(512)).any())
-
-    def _tiling(self, rows: np.ndarray, first_row: int, pivots: Pivots) -> Tiling:
-        key = first_row, len(rows)
-        if key in self._tilings:
-            return self._tilings[key]
-        # Small chunks stay in the cache and share out well; large ones fill their tiles better.
-        threads = thread_count()
-        n_chunks = threads * max(1, round(len(rows) / (threads * 256 * len(pivots.points))))
-        nearest, radius = nearest_points(rows, pivots.points)
-        tiling = deal_rows(nearest, radius, pivots.typical_radius, -(-len(rows) // n_chunks))
-        if self._passes > 1:
-            self._tilings[key] = tiling
-        return tiling
 
     def _scan(self, rows: np.ndarray, row_numbers: np.ndarray) -> Winners:
         check_cells("X", rows, row_numbers, nan_ok=self._missing)

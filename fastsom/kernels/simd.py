@@ -209,12 +209,6 @@ def lowest_lane(context: Any, builder: Any, signature: Any, bits: Any) -> Any:
     return builder.cttz(bits, cgutils.true_bit)
 
 
-@primitive(lambda value: types.int32)
-def float_bits(context: Any, builder: Any, signature: Any, value: Any) -> Any:
-    """The bits of a float32. For positive values they grow like the logarithm."""
-    return builder.bitcast(context.cast(builder, value, signature.args[0], types.float32), INT32)
-
-
 @primitive(lambda x: x)
 def exponential(context: Any, builder: Any, signature: Any, x: Any) -> Any:
     """exp(x) for x <= 0, to rounding. It levels off just above the denormal range."""

@@ -6,8 +6,8 @@ import numpy as np
 
 from fastsom.kernels.arrays import frozen
 from fastsom.kernels.pairs import mean_shift
+from fastsom.kernels.partition import spread_rows
 from fastsom.kernels.rows import Rows
-from fastsom.kernels.search import spread_rows
 from fastsom.kernels.smoothing import smoothed_means
 from fastsom.training.epochs import Epoch, Rule, mean_distance
 from fastsom.training.sampling import nested_subsets

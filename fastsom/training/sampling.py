@@ -44,7 +44,7 @@ def nested_subsets(
     )
 
     cumulative = np.cumsum(weights * boost)
-    tiers = [systematic_sample(cumulative, size, random) for size in np.diff([0, *sizes])]
+    tiers = [systematic_sample(cumulative, size, random) for size in np.diff([0, *sizes]) if size]
     pool = np.concatenate(tiers)
     pool_weights = 1 / boost[pool]
     return [rows.subset(pool[:size], pool_weights[:size]) for size in sizes]

@@ -9,8 +9,8 @@ from fastsom.grid import Grid
 from fastsom.kernels.arrays import check_cells
 from fastsom.kernels.axes import leading_axes
 from fastsom.kernels.matmul import matmul
+from fastsom.kernels.partition import spread_rows
 from fastsom.kernels.rows import Rows
-from fastsom.kernels.search import spread_rows
 from fastsom.training.sampling import systematic_sample
 
 STARTS = ("pca", "sample", "random")

@@ -10,13 +10,12 @@ from fastsom.kernels import find_two_winners, find_winners
 from fastsom.kernels.arrays import frozen
 from fastsom.kernels.cpu import PANEL
 from fastsom.kernels.frame import frame_codebook
-from fastsom.kernels.groups import deal_rows, list_units
-from fastsom.kernels.metrics import EUCLIDEAN
-from fastsom.kernels.pivots import choose_pivots, nearest_points
-from fastsom.kernels.planner import Planner
+from fastsom.kernels.metrics import EUCLIDEAN, METRICS
+from fastsom.kernels.partition import nearest_patches, partition_units, sort_rows
+from fastsom.kernels.planner import Plan, Planner, by_gaps
 from fastsom.kernels.reduction import Reduction
 from fastsom.kernels.scores import Request
-from fastsom.kernels.sweep import IN_ORDER, SCORED, sweep
+from fastsom.kernels.sweep import SCORED, sweep
 from tests import twins
 
 KINDS = ["sheet", "clusters", "far groups", "lattice", "collapsed", "nearly collapsed", "noise"]
@@ -41,7 +40,14 @@ def make_problem(kind, rng, n_rows, n_units, n_features):
     return X, codebook
 
 
-@settings(max_examples=150)
+def sweep_patches(X, partition, plan):
+    n_patches = len(partition.patches.centres.points)
+    nearest = nearest_patches(X, partition, plan.request).astype(np.int32)
+    order = sort_rows(nearest, np.arange(n_patches), n_patches)
+    return sweep(X, partition.frame, plan.request, True, partition.patches, order)
+
+
+@settings(max_examples=250)
 @given(
     seed=st.integers(0, 2**32),
     kind=st.sampled_from(KINDS),
@@ -51,23 +57,28 @@ def make_problem(kind, rng, n_rows, n_units, n_features):
     offset=st.sampled_from([0, 1e4]),
     scale=st.sampled_from([1, 1e-20, 1e20]),
     count=st.sampled_from([1, 2]),
-    bounds=st.sampled_from(["groups", "axes", "groups and axes"]),
+    scoring=st.sampled_from(["products", "axes", "gaps"]),
+    metric=st.sampled_from(["euclidean"] * 4 + ["manhattan", "chebyshev"]),
 )
-def test_forced_bounds(seed, kind, n_units, n_features, dtype, offset, scale, count, bounds):
+def test_forced_bounds(
+    seed, kind, n_units, n_features, dtype, offset, scale, count, scoring, metric
+):
     problem = make_problem(kind, np.random.default_rng(seed), 400, n_units, n_features)
     X, codebook = (frozen((points + offset) * scale, dtype) for points in problem)
     # With no spread to take a scale from, far rows are left to the exhaustive scan.
     assume(np.ptp(codebook, axis=0).any())
-    frame, lists = frame_codebook(codebook)
-    tiling = IN_ORDER
-    if "groups" in bounds:
-        pivots = choose_pivots(X[:200], 16)
-        lists = list_units(frame, lists, pivots.points, count)
-        tiling = deal_rows(*nearest_points(X, pivots.points), pivots.typical_radius, 170)
-    if "axes" in bounds:
-        frame = Reduction(frame, 2 * PANEL).frame(PANEL)
-    found = sweep(X, frame, lists, Request(EUCLIDEAN, count == 2), True, tiling)
-    twins.assert_exact_winners(X, codebook, found.unit, found.distance)
+    plan = Plan(frame_codebook(codebook), Request(METRICS.index(metric), count == 2))
+    if scoring == "gaps" or metric != "euclidean":
+        plan = by_gaps(plan)
+    elif scoring == "axes":
+        plan = plan._replace(frame=Reduction(plan.frame, 2 * PANEL).frame(PANEL))
+    found = sweep(X, plan.frame, plan.request, True)
+    twins.assert_exact_winners(X, codebook, found.unit, found.distance, metric)
+
+    patched = sweep_patches(X, partition_units(plan.frame, plan.request, min(n_units, 20)), plan)
+    twins.assert_exact_winners(X, codebook, patched.unit, patched.distance, metric)
+    if dtype == np.float32:
+        np.testing.assert_array_equal(patched.unit, found.unit)
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])
@@ -90,22 +101,24 @@ def test_planned_search(kind, n_features, metric):
 def plan_for(kind, n_features):
     problem = make_problem(kind, np.random.default_rng(0), 100_000, 1000, n_features)
     X, codebook = (frozen(points, np.float32) for points in problem)
-    request = Request(EUCLIDEAN)
-    planner = Planner(lambda count: X[:count], len(X), passes=1)
-    return X, request, planner.plan(*frame_codebook(codebook), request)
+    planner = Planner(lambda count: X[:count], len(X))
+    return X, planner.plan(Plan(frame_codebook(codebook), Request(EUCLIDEAN)), False)
 
 
 def test_clustered_rows_score_few_units():
-    X, request, (frame, lists, pivots) = plan_for("clusters", 10)
-    tiling = deal_rows(*nearest_points(X, pivots.points), pivots.typical_radius, 20_000)
-    assert sweep(X, frame, lists, request, False, tiling).tally[SCORED] < 0.2 * len(X) * 1000
+    X, plan = plan_for("clusters", 10)
+    assert sweep_patches(X, plan.partition, plan).tally[SCORED] < 0.2 * len(X) * 1000
 
 
 def test_a_flat_map_is_scored_in_few_dimensions():
-    assert plan_for("sheet", 300)[2].frame.units.shape[1] < 50
+    assert plan_for("sheet", 300)[1].frame.units.points.shape[1] < 50
+
+
+def test_far_groups_are_scored_by_gaps():
+    assert plan_for("far groups", 30)[1].request.by_gaps
 
 
 def test_noise_gets_the_plain_sweep():
-    plan = plan_for("noise", 48)[2]
-    assert plan.pivots is None
+    plan = plan_for("noise", 48)[1]
+    assert plan.partition is None
     assert len(plan.frame.axes) == 0

@@ -1,0 +1,154 @@
+"""Dividing the units into patches, and sorting rows so that a tile's rows share theirs."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fastsom.kernels.arrays import frozen
+from fastsom.kernels.compiler import kernel
+from fastsom.kernels.cpu import LANES, PANEL, padded
+from fastsom.kernels.frame import Frame, Roster, frame_codebook
+from fastsom.kernels.metrics import EUCLIDEAN, exact_distance
+from fastsom.kernels.patches import Patches
+from fastsom.kernels.scores import Request
+from fastsom.kernels.sums import UnitSums, add_rows
+from fastsom.kernels.sweep import RowOrder, sweep
+from fastsom.kernels.team import Team, scratch
+from fastsom.kernels.threads import parallel, thread_count
+
+_GOLDEN_RATIO = 0.6180339887498949
+#: Small chunks stay in the cache and share out well; large ones make for tiles of closer rows.
+_ROWS_PER_PATCH_IN_A_CHUNK = 256
+
+
+class Partition(NamedTuple):
+    frame: Frame  # with its slots in the order of the patches
+    patches: Patches
+    home: np.ndarray  # each unit's patch
+
+
+def spread_rows(n_rows: int, count: int) -> np.ndarray:
+    """`count` sorted row numbers, one from each stretch of the rows, in step with no period."""
+    if count >= n_rows:
+        return np.arange(n_rows)
+    steps = np.arange(count)
+    return ((steps + steps * _GOLDEN_RATIO % 1) * (n_rows / count)).astype(np.intp)
+
+
+def partition_units(frame: Frame, request: Request, n_patches: int) -> Partition:
+    """Patches from one step of k-means on the frame's points."""
+    points = frozen(frame.units.points)
+    sums = UnitSums.zeros(n_patches, points.shape[1])
+    add_rows(sums, points, _nearest(points, points[spread_rows(len(points), n_patches)]))
+    used = sums.mass > 0
+    centres = (sums.moments[used, : points.shape[1]] / sums.mass[used, None]).astype(np.float32)
+    home = _nearest(points, centres)
+    sizes = np.bincount(home, minlength=len(centres))
+    if not sizes.all():
+        used = sizes > 0
+        centres, sizes, home = centres[used], sizes[used], (np.cumsum(used) - 1)[home]
+
+    first_panel = np.concatenate([[0], np.cumsum(-(-sizes // PANEL))])
+    n_slots = PANEL * first_panel[-1]
+    units = Roster(
+        frame.units.points, np.zeros(n_slots, np.int32), np.full(n_slots, np.inf, np.float32)
+    )
+    n_centre_slots = padded(len(centres), PANEL)
+    centre_roster = Roster(
+        centres, np.zeros(n_centre_slots, np.int32), np.full(n_centre_slots, np.inf, np.float32)
+    )
+    centre_roster.order[: len(centres)] = np.arange(len(centres))
+    squared_lengths = np.einsum("ij,ij->i", centres, centres, dtype=np.float64)
+    centre_roster.bias[: len(centres)] = 0 if request.by_gaps else squared_lengths / 2
+    patches = Patches(centre_roster, first_panel, np.zeros(first_panel[-1], np.float32))
+
+    # Within a patch the outermost units come first, so that later panels have smaller radii.
+    radii = _distances_home(request.metric, points, frozen(centres), home)
+    _fill_slots(
+        np.argsort(radii)[::-1].copy(),
+        home,
+        radii,
+        frame.units.bias,
+        units,
+        patches,
+        PANEL * first_panel,
+    )
+    return Partition(frame._replace(units=units), patches, home)
+
+
+def nearest_patches(X: np.ndarray, partition: Partition, request: Request) -> np.ndarray:
+    """Roughly each row's nearest patch, or -1 for a bad row."""
+    frame = partition.frame._replace(units=partition.patches.centres)
+    return sweep(X, frame, request._replace(rough=True, runner_up=False)).unit[:, 0]
+
+
+def sort_rows(guess: np.ndarray, patch_of_guess: np.ndarray, n_patches: int) -> RowOrder:
+    """Order the rows by `patch_of_guess[guess]`, within chunks."""
+    threads = thread_count()
+    per_thread = len(guess) / (threads * _ROWS_PER_PATCH_IN_A_CHUNK * n_patches)
+    chunk = padded(-(-len(guess) // (threads * max(1, round(per_thread)))), LANES)
+    rows = np.empty(padded(len(guess), LANES), np.uint32)
+    _sort_chunks(-(-len(guess) // chunk), 2 * chunk, guess, patch_of_guess, n_patches, chunk, rows)
+    rows[len(guess) :] = rows[len(guess) - 1]
+    return RowOrder(rows, chunk)
+
+
+def _nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    found = sweep(points, frame_codebook(frozen(centres)), Request(EUCLIDEAN, rough=True))
+    return np.maximum(found.unit[:, 0], 0)
+
+
+@kernel
+def _distances_home(
+    metric: int, points: np.ndarray, centres: np.ndarray, home: np.ndarray
+) -> np.ndarray:
+    radii = np.empty(points.shape[0])
+    for point in range(points.shape[0]):
+        radii[point] = exact_distance(metric, points, point, centres, home[point])
+    return radii
+
+
+@kernel
+def _fill_slots(
+    outermost_first: np.ndarray,
+    home: np.ndarray,
+    radii: np.ndarray,
+    bias: np.ndarray,
+    units: Roster,
+    patches: Patches,
+    next_slot: np.ndarray,
+) -> None:
+    for unit in outermost_first:
+        slot = next_slot[home[unit]]
+        next_slot[home[unit]] += 1
+        units.order[slot], units.bias[slot] = unit, bias[unit]
+        if slot % PANEL == 0:
+            patches.radius[slot // PANEL] = radii[unit] * (1 + 1e-6)
+
+
+@parallel
+def _sort_chunks(
+    team: Team,
+    guess: np.ndarray,
+    patch_of_guess: np.ndarray,
+    n_patches: int,
+    chunk: int,
+    rows: np.ndarray,
+) -> None:
+    keys = scratch(team, np.uint32, (chunk,))
+    places = scratch(team, np.uint32, (n_patches,))
+    for task in team:
+        first = task * chunk
+        n_rows = min(chunk, guess.shape[0] - first)
+        for patch in range(n_patches):
+            places[patch] = 0
+        for i in range(n_rows):
+            keys[i] = patch_of_guess[np.uint64(max(guess[np.uint64(first + i)], 0))]
+            places[keys[i]] += 1
+        total = first
+        for patch in range(n_patches):
+            places[patch], total = total, total + places[patch]
+        for i in range(n_rows):
+            place = places[keys[i]]
+            places[keys[i]] = place + 1
+            rows[place] = first + i

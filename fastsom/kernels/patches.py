@@ -1,0 +1,94 @@
+"""Patches: groups of similar units, which a tile of rows can rule out from their centre alone.
+
+A unit within rho of a centre c is at least |x - c| - rho from the row x. So once x has a unit at
+distance u, it can skip every panel of that patch whose radius rho is less than |x - c| - u.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fastsom.kernels.compiler import inlined
+from fastsom.kernels.cpu import LANES
+from fastsom.kernels.frame import Frame, Roster, sum_error
+from fastsom.kernels.memory import load, store
+from fastsom.kernels.metrics import EUCLIDEAN
+from fastsom.kernels.scores import SMALLEST, Request, centring_blur
+from fastsom.kernels.simd import Lanes, lane_bits, maximum, multiply_add, splat, square_root
+
+
+class Patches(NamedTuple):
+    centres: Roster  # in the same space as the frame's points
+    first_panel: np.ndarray  # `(patches + 1,)`: where each patch starts among the frame's panels
+    radius: np.ndarray  # for each panel, the farthest that one of its units is from its centre
+
+
+_NO_POINTS = Roster(np.empty((0, 0), np.float32), np.empty(0, np.int32), np.empty(0, np.float32))
+NO_PATCHES = Patches(_NO_POINTS, np.zeros(1, np.int64), np.empty(0, np.float32))
+
+
+class Selection(NamedTuple):
+    """One thread's work space for choosing panels."""
+
+    centre_scores: np.ndarray  # `(centres' slots, LANES)`
+    patches: np.ndarray
+    panels: np.ndarray  # the result
+
+
+@inlined
+def select_home_panels(patches: Patches, nearest: Lanes, selection: Selection) -> int:
+    """List the panels of each patch whose centre is `nearest` for some row; return their number."""
+    n_chosen = n_panels = 0
+    for patch in range(patches.first_panel.shape[0] - 1):
+        selection.patches[np.uint64(n_chosen)] = patch
+        n_chosen += lane_bits(load(selection.centre_scores, (patch, 0), LANES) <= nearest) != 0
+    for i in range(n_chosen):
+        patch = selection.patches[i]
+        for panel in range(patches.first_panel[patch], patches.first_panel[patch + 1]):
+            selection.panels[np.uint64(n_panels)] = panel
+            n_panels += 1
+        store(selection.centre_scores, (patch, 0), splat(math.nan, np.float32, LANES))  # Done.
+    return n_panels
+
+
+@inlined
+def select_other_panels(
+    patches: Patches,
+    bar: Lanes,
+    radius: Lanes,
+    frame: Frame,
+    request: Request,
+    selection: Selection,
+    n_panels: int,
+) -> int:
+    """Go on to list the panels in which a unit could score `bar` or less; NaN marks idle lanes."""
+    n_axes, n_features = frame.axes.shape
+    error = sum_error(n_features) * (8 + 8 * math.sqrt(n_axes))
+    # A point at distance t scores at most `(quadratic * t + linear) * t + constant`.
+    quadratic, linear, constant = 0.0, 0.0, splat(SMALLEST, np.float32, LANES)
+    extent = radius + frame.span
+    if not request.by_gaps:
+        margin = extent * extent * error + SMALLEST
+        quadratic, constant = 0.5, margin - radius * radius * 0.5
+        limit = square_root(maximum(0, (bar + margin) * 2 + radius * radius))
+    elif request.metric == EUCLIDEAN:
+        quadratic, limit = 1 + error, square_root(bar) + centring_blur(extent, n_features)
+    else:
+        linear, limit = 1 + error, bar + centring_blur(extent, n_features)
+
+    n_chosen = 0
+    for patch in range(patches.first_panel.shape[0] - 1):
+        t = limit + patches.radius[np.uint64(patches.first_panel[patch])]
+        highest = multiply_add(multiply_add(t, quadratic, linear), t, constant)
+        selection.patches[np.uint64(n_chosen)] = patch
+        n_chosen += lane_bits(load(selection.centre_scores, (patch, 0), LANES) <= highest) != 0
+    for i in range(n_chosen):
+        patch = selection.patches[i]
+        score = load(selection.centre_scores, (patch, 0), LANES)
+        for panel in range(patches.first_panel[patch], patches.first_panel[patch + 1]):
+            t = limit + patches.radius[np.uint64(panel)]
+            highest = multiply_add(multiply_add(t, quadratic, linear), t, constant)
+            selection.panels[np.uint64(n_panels)] = panel
+            n_panels += lane_bits(score <= highest) != 0
+    return n_panels
