@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastsom.kernels.arrays import BadCellError, check_cells, frozen
-from fastsom.kernels.scan import exact_table
+from fastsom.kernels.pairwise import empty_table, fill_distances
 from fastsom.kernels.search import Search
 from fastsom.kernels.sums import UnitSums, add_rows
 from fastsom.kernels.threads import thread_count
@@ -91,9 +91,15 @@ class Rows:
 
     def distances(self, codebook: np.ndarray, metric: int) -> np.ndarray:
         """`(rows, units)`: every distance; NaN for a row with nothing observed."""
-        table = np.empty((self.n_rows, len(codebook)), self.dtype)
-        for span, block in self._checked_blocks():
-            table[span] = exact_table(block, frozen(codebook, self.dtype), metric)
+        table = empty_table(self.n_rows, len(codebook), self.dtype)
+        codebook = frozen(codebook, self.dtype)
+        for span in self.spans():
+            block = self.dense(span)
+            try:
+                fill_distances(block, codebook, metric, table[span], self.missing)
+            except BadCellError:
+                self._check(span, block)  # Names the row by its place in the whole matrix.
+                raise
             if self.missing:
                 table[span][np.isnan(block).all(axis=1)] = np.nan
         return table
