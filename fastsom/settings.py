@@ -1,23 +1,26 @@
-"""From a map's parameters to a training run: the checks, the automatic choices and the start."""
+"""The checks of a map's parameters and of its size."""
 
 import math
 import os
-from collections.abc import Iterator
-from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fastsom.checks import check_choice, check_flag, check_whole, is_auto, is_whole, refuse
+from fastsom.checks import (
+    check_choice,
+    check_flag,
+    check_whole,
+    is_auto,
+    is_number,
+    is_whole,
+    refuse,
+)
 from fastsom.grid import Grid, shared_grid
-from fastsom.inputs import check_seed, make_generator
-from fastsom.kernels.arrays import as_matrix, check_cells
+from fastsom.inputs import check_seed
 from fastsom.kernels.metrics import metric_code
 from fastsom.kernels.neighborhoods import neighborhood_code
-from fastsom.kernels.rows import Rows
-from fastsom.training import batch, online, start
-from fastsom.training.epochs import Epoch, Rule
-from fastsom.training.schedules import AUTO_LEARNING_RATE, DECAYS, auto_sigma, make_schedule
+from fastsom.training import start
+from fastsom.training.schedules import DECAYS, make_schedule
 
 if TYPE_CHECKING:
     from fastsom.som import SOM
@@ -51,6 +54,11 @@ def check_parameters(som: "SOM") -> None:
     if (isinstance(som.init, str) or np.ndim(som.init) < 2) and str(som.init) not in start.STARTS:
         refuse("init", som.init, "'pca', 'sample', 'random' or an array of weights")
     check_flag("shuffle", som.shuffle)
+    check_flag("warm_start", som.warm_start)
+    if not (is_number(som.tol) and som.tol >= 0):
+        refuse("tol", som.tol, "a number of at least 0")
+    if not (som.callback is None or callable(som.callback)):
+        refuse("callback", som.callback, "None or a function of one argument")
     check_seed(som.random_state)
     if not is_whole(som.verbose, 0):
         check_flag("verbose", som.verbose)
@@ -69,69 +77,3 @@ def make_grid(som: "SOM", shape: Any, n_features: int) -> Grid:
             f"have at most {MOST_UNITS:,} units; choose a smaller shape."
         )
     return shared_grid(rows, cols, som.topology, som.toroidal, som.grid_metric)
-
-
-class Run:
-    """One training run of a map whose parameters are checked."""
-
-    def __init__(self, som: "SOM", rows: Rows) -> None:
-        self._som, self._rows = som, rows
-        self.grid = make_grid(som, self._shape(), rows.n_features)
-        self.rule = Rule(self.grid, neighborhood_code(som.neighborhood), metric_code(som.metric))
-        self.start = self._start().astype(rows.dtype)
-
-    def epochs(self) -> tuple[int, Iterator[Epoch]]:
-        """The number of epochs, and the epochs themselves, each trained when it is asked for."""
-        som, rows, rule = self._som, self._rows, self.rule
-        widths = auto_sigma(self.grid, som.neighborhood) if is_auto(som.sigma) else som.sigma
-        sigma = make_schedule("sigma", widths, som.decay)
-        automatic = is_auto(som.n_epochs)
-        if som.method == "batch":
-            sigmas = sigma.values(batch.auto_epoch_count(rows) if automatic else som.n_epochs)
-            subsets = (
-                batch.early_subsets(rows, rule, sigmas, lambda: self._random) if automatic else []
-            )
-            return len(sigmas), batch.batch_epochs(rows, self.start, rule, sigmas, subsets)
-
-        rates = AUTO_LEARNING_RATE if is_auto(som.learning_rate) else som.learning_rate
-        rate = make_schedule("learning_rate", rates, som.decay, most=1)
-        per_epoch = online.rows_with_weight(rows)
-        n_steps = som.n_steps
-        if n_steps is None:
-            n_steps = online.auto_step_count(rows, rule) if automatic else som.n_epochs * per_epoch
-        shuffler = self._random if som.shuffle else None
-        epochs = online.online_epochs(rows, self.start, rule, sigma, rate, int(n_steps), shuffler)
-        return math.ceil(n_steps / per_epoch), epochs
-
-    @cached_property
-    def _random(self) -> np.random.Generator:
-        return make_generator(self._som.random_state)
-
-    @cached_property
-    def _plane(self) -> start.Plane:
-        return start.principal_plane(self._rows)
-
-    def _shape(self) -> Any:
-        som = self._som
-        if not is_auto(som.shape):
-            return som.shape
-        if isinstance(som.init, str):
-            even_rows = som.topology == "hexagonal" and bool(som.toroidal)
-            return start.auto_shape(self._rows, self._plane, even_rows)
-        if np.ndim(som.init) != 3:
-            refuse("shape", som.shape, "(rows, cols) when init has the shape (rows * cols, d)")
-        return np.shape(som.init)[:2]
-
-    def _start(self) -> np.ndarray:
-        init, grid, rows = self._som.init, self.grid, self._rows
-        if isinstance(init, str):
-            if init == "pca":
-                return start.pca_start(self._plane, grid)
-            draw = start.sample_start if init == "sample" else start.random_start
-            return draw(rows, grid, self._random)
-        flat, full = (grid.n_units, rows.n_features), (*grid.shape, rows.n_features)
-        if np.shape(init) not in (flat, full):
-            raise ValueError(f"init must have the shape {full} or {flat}; got {np.shape(init)}.")
-        codebook = as_matrix("init", np.reshape(init, flat))
-        check_cells("init", codebook)
-        return codebook

@@ -1,6 +1,7 @@
 """The self-organizing map, as a scikit-learn transformer."""
 
-from collections.abc import Iterable
+from copy import copy
+from functools import partial
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -9,6 +10,7 @@ from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, Transfo
 from sklearn.utils.validation import check_is_fitted
 
 from fastsom.base import SaveMixin, all_or_nothing
+from fastsom.checks import is_auto, refuse
 from fastsom.grid import Grid, shared_grid
 from fastsom.inputs import checked_matrix, checked_weights
 from fastsom.kernels.arrays import as_matrix, check_cells, frozen, working_dtype
@@ -16,10 +18,11 @@ from fastsom.kernels.metrics import metric_code
 from fastsom.kernels.rows import Rows, Winners
 from fastsom.kernels.threads import thread_limit
 from fastsom.measures import count_hits, topographic_error, u_matrix
-from fastsom.settings import Run, check_parameters, make_grid
-from fastsom.training.epochs import Epoch, mean_distance
-
-_HISTORY = ("quantization_error", "adjustment", "sigma")
+from fastsom.run import Run
+from fastsom.settings import check_parameters, make_grid
+from fastsom.stream import Stream, first_chunk, next_chunk
+from fastsom.training.epochs import mean_distance
+from fastsom.training.outcome import HISTORY, Trained, follow, with_progress_bar
 
 
 class SOM(SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
@@ -61,6 +64,15 @@ class SOM(SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         -1 at distance NaN, and counts in no measure.
     shuffle : bool
         Whether online training takes the rows in a new random order in each epoch.
+    warm_start : bool
+        Whether `fit` goes on from the fitted weights, in place of `init`. An automatic sigma and
+        learning rate then go on from where they stopped, which refines the map.
+    tol : float
+        Stop early, once two epochs in a row change the quantization error by at most this share.
+        If sigma is still wide by then, a few quick epochs first take it to its end. 0 never stops.
+    callback : function, optional
+        `fit` calls `callback(som)` after each epoch, with a fitted copy of the map as it stands,
+        which can be measured or saved. Training stops there if it returns True.
     random_state : int or NumPy generator, optional
         The same seed gives the same bits on one machine, for any `n_jobs`.
     n_jobs : int, optional
@@ -107,6 +119,9 @@ class SOM(SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         metric: str = "euclidean",
         missing: str = "error",
         shuffle: bool = True,
+        warm_start: bool = False,
+        tol: float = 0.0,
+        callback: Any = None,
         random_state: Any = None,
         n_jobs: int | None = None,
         verbose: bool = False,
@@ -126,6 +141,9 @@ class SOM(SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         self.metric = metric
         self.missing = missing
         self.shuffle = shuffle
+        self.warm_start = warm_start
+        self.tol = tol
+        self.callback = callback
         self.random_state = random_state
         self.n_jobs = n_jobs
         self.verbose = verbose
@@ -143,32 +161,52 @@ class SOM(SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         codebook = as_matrix("weights", weights.reshape(-1, weights.shape[2]))
         check_cells("weights", codebook)
         grid = make_grid(som, weights.shape[:2], weights.shape[2])
-        som._adopt(grid, codebook.astype(working_dtype(codebook.dtype)), [])
-        som.hits_ = np.ones(grid.shape, np.intp)
+        codebook = codebook.astype(working_dtype(codebook.dtype))
+        som._adopt(grid, Trained(codebook, [], np.ones(grid.shape, np.intp)))
         return som
 
     @all_or_nothing
     def fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
         """Train on X, of shape `(n, d)`. In batch training a weight of k is k copies of a row."""
         check_parameters(self)
-        X = checked_matrix(self, X, reset=True)
-        weights = checked_weights(sample_weight, X.shape[0])
-        rows = Rows(X, working_dtype(X.dtype), weights, self.missing == "ignore")
+        warm = self.warm_start and "weights_" in self.__dict__
+        rows = self._training_rows(X, sample_weight, reset=not warm)
         with thread_limit(self.n_jobs):
-            run = Run(self, rows)
-            codebook, labels, history = run.start, None, []
-            for epoch in self._with_progress(*run.epochs()):
-                codebook, labels = epoch.codebook, epoch.labels
-                history.append([getattr(epoch, name) for name in _HISTORY])
-            if not np.isfinite(codebook).all():
-                raise ValueError(
-                    "The values in X are too large to sum in float64; scale them down."
-                )
-            if labels is None:
-                labels = rows.search(run.rule.metric).winners(codebook, distances=False).unit[:, 0]
-        self._adopt(run.grid, codebook, history)
-        self.labels_ = labels
-        self.hits_ = count_hits(labels, run.grid, weights)
+            run = Run(self, rows, self._same_grid() if warm else None)
+            start = self._codebook.astype(rows.dtype) if warm else run.start()
+            untrained = not warm or (self._last_sigma is None and "labels_" in self.__dict__)
+            course = run.course() if untrained else run.course_after(self._last_sigma)
+            epochs = run.epochs(start, course)
+            if self.verbose:
+                epochs = with_progress_bar(epochs, -(-course.length // run.epoch_length))
+            watch = None if self.callback is None else partial(self._call_back, run.grid)
+            self._adopt(run.grid, follow(rows, run.rule, start, epochs, watch))
+        return self
+
+    @all_or_nothing
+    def partial_fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Train on one more chunk of a stream, of shape `(n, d)`, without forgetting the others.
+
+        The map keeps a bounded summary of the earlier chunks, so their sizes and order matter
+        little. `labels_` and `history_` are then for this chunk, and `hits_` for all so far.
+
+        >>> som = SOM((1, 2))
+        >>> for chunk in [[0.0], [1.0]], [[10.0]], [[11.0]]:
+        ...     som = som.partial_fit(chunk)
+        >>> sorted(som.weights_.round(1).ravel().tolist())
+        [0.5, 10.5]
+        """
+        check_parameters(self)
+        first = "weights_" not in self.__dict__
+        rows = self._training_rows(X, sample_weight, reset=first)
+        with thread_limit(self.n_jobs):
+            if first:
+                grid, trained, stream = first_chunk(self, rows)
+            else:
+                before = Stream(**self._stream) if "_stream" in self.__dict__ else None
+                grid, trained, stream = next_chunk(self, rows, self._same_grid(), before)
+        self._adopt(grid, trained)
+        self._stream: dict[str, Any] = stream._asdict()
         return self
 
     def fit_predict(
@@ -269,12 +307,38 @@ class SOM(SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         if "weights_" not in self.__dict__:
             check_is_fitted(self, "weights_")
 
-    def _adopt(self, grid: Grid, codebook: np.ndarray, history: list[list[float]]) -> None:
+    @property
+    def _last_sigma(self) -> float | None:
+        sigmas = self.history_["sigma"]
+        return float(sigmas[-1]) if len(sigmas) else None
+
+    def _same_grid(self) -> Grid:
+        """The grid on which training goes on from the fitted weights."""
+        shape = self.weights_.shape[:2]
+        if not is_auto(self.shape) and tuple(self.shape) != shape:
+            refuse("shape", self.shape, f"{shape} or 'auto' to go on from the fitted map")
+        return make_grid(self, shape, self.n_features_in_)
+
+    def _adopt(self, grid: Grid, trained: Trained) -> None:
         self._grid_spec = (*grid.shape, grid.topology, bool(grid.toroidal), grid.metric)
-        self.weights_ = codebook.reshape(*grid.shape, -1).copy()
-        self.n_features_in_ = codebook.shape[1]
-        columns = np.array(history).reshape(-1, len(_HISTORY)).T.copy()
-        self.history_ = dict(zip(_HISTORY, columns, strict=True))
+        self.weights_ = trained.codebook.reshape(*grid.shape, -1).copy()
+        self.n_features_in_ = trained.codebook.shape[1]
+        columns = np.array(trained.history).reshape(-1, len(HISTORY)).T.copy()
+        self.history_ = dict(zip(HISTORY, columns, strict=True))
+        self.hits_, self.labels_ = trained.hits, trained.labels
+        if trained.labels is None:
+            del self.labels_
+        self.__dict__.pop("_stream", None)
+
+    def _call_back(self, grid: Grid, trained: Trained) -> Any:
+        snapshot = copy(self)
+        snapshot._adopt(grid, trained)
+        return self.callback(snapshot)
+
+    def _training_rows(self, X: Any, sample_weight: ArrayLike | None, reset: bool) -> Rows:
+        X = checked_matrix(self, X, reset)
+        weights = checked_weights(sample_weight, X.shape[0])
+        return Rows(X, working_dtype(X.dtype), weights, self.missing == "ignore")
 
     def _rows(self, X: Any, sample_weight: ArrayLike | None = None) -> Rows:
         self._check_fitted()
@@ -285,17 +349,3 @@ class SOM(SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     def _search(self, rows: Rows, count: int = 1, distances: bool = True) -> Winners:
         with thread_limit(self.n_jobs):
             return rows.search(metric_code(self.metric)).winners(self._codebook, count, distances)
-
-    def _with_progress(self, n_epochs: int, epochs: Iterable[Epoch]) -> Iterable[Epoch]:
-        if not n_epochs:
-            return
-        if not self.verbose:
-            yield from epochs
-            return
-        from tqdm.auto import tqdm
-
-        with tqdm(desc="Training", total=n_epochs, unit="epoch") as bar:
-            for epoch in epochs:
-                bar.set_postfix(error=f"{epoch.quantization_error:.4g}", refresh=False)
-                bar.update()
-                yield epoch

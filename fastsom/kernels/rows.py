@@ -55,13 +55,21 @@ class Rows:
 
     def dense(self, numbers: np.ndarray | slice) -> np.ndarray:
         """Some rows, as kernels take them."""
-        where = self.source_rows(numbers)
-        if isinstance(where, np.ndarray) and self.X.flags.c_contiguous:
-            return frozen(self.X.take(where, axis=0), self.dtype)  # Several times as quick.
-        return frozen(self.X[where], self.dtype)
+        X, where = self.X, self.source_rows(numbers)
+        if isinstance(where, np.ndarray) and isinstance(X, np.ndarray) and X.flags.c_contiguous:
+            return frozen(X.take(where, axis=0), self.dtype)  # Several times as quick.
+        return frozen(X[where], self.dtype)
 
     def subset(self, numbers: np.ndarray, weights: np.ndarray | None) -> "Rows":
         return type(self)(self.X, self.dtype, weights, self.missing, self.source_rows(numbers))
+
+    def after(self, points: np.ndarray, weights: np.ndarray) -> "Rows":
+        """A set that has these weighted points first, and then the rows of this one."""
+        own = np.ones(self.n_rows) if self.weights is None else self.weights
+        return self._stacked(points.astype(self.dtype, copy=False), np.concatenate([weights, own]))
+
+    def _stacked(self, points: np.ndarray, weights: np.ndarray) -> "Rows":
+        return Rows(_Stack(points, self), self.dtype, weights, self.missing)
 
     def spans(self) -> Iterator[slice]:
         """The set cut into equal blocks."""
@@ -117,6 +125,22 @@ class Rows:
     def search(self, metric: int, passes: int = 1) -> "RowSearch":
         """`passes` is about how many codebooks the result will be used with."""
         return RowSearch(self, metric, passes)
+
+
+class _Stack:
+    """A matrix of some points on top of a set of rows, which are not copied."""
+
+    def __init__(self, points: np.ndarray, rows: Rows) -> None:
+        self._points, self._rows = points, rows
+        self.shape = len(points) + rows.n_rows, rows.n_features
+
+    def __getitem__(self, where: np.ndarray | slice) -> np.ndarray:
+        numbers = np.arange(*where.indices(self.shape[0])) if isinstance(where, slice) else where
+        upper = numbers < len(self._points)
+        block = np.empty((len(numbers), self.shape[1]), self._rows.dtype)
+        block[upper] = self._points[numbers[upper]]
+        block[~upper] = self._rows.dense(numbers[~upper] - len(self._points))
+        return block
 
 
 class RowSearch:

@@ -44,7 +44,7 @@ def batch_epochs(
         adjustment = mean_shift(before, codebook)
         if done < len(sigmas):
             sums = searches[done].sums(codebook, n_watched if done < len(subsets) else None)
-            yield Epoch(codebook, sums.mean_distance, adjustment, sigma)
+            yield Epoch(codebook, sums.mean_distance, adjustment, sigma, None, sums.mass)
         else:
             winners = whole.winners(codebook)
             yield Epoch(

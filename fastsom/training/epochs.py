@@ -23,6 +23,8 @@ class Epoch(NamedTuple):
     sigma: float
     #: Every row's winner on `codebook`, where the epoch found them.
     labels: np.ndarray | None = None
+    #: Where it did not: the weight that each unit wins of the rows searched, maybe a subset.
+    mass: np.ndarray | None = None
 
 
 def mean_distance(rows: Rows, winners: Winners) -> float:

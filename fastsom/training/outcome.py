@@ -1,0 +1,67 @@
+"""Following a run of epochs to its end, and what it leaves."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastsom.kernels.rows import Rows
+from fastsom.measures import count_hits
+from fastsom.training.epochs import Epoch, Rule
+
+#: The fields of an `Epoch` that make a line of the history.
+HISTORY = ("quantization_error", "adjustment", "sigma")
+
+
+class Trained(NamedTuple):
+    codebook: np.ndarray
+    history: list[list[float]]
+    hits: np.ndarray  # `(rows, cols)`
+    labels: Any = None  # `(n,)`; None between epochs
+
+
+def follow(
+    rows: Rows,
+    rule: Rule,
+    codebook: np.ndarray,
+    epochs: Iterable[Epoch],
+    watch: Callable[[Trained], Any] | None = None,
+) -> Trained:
+    """Train until the epochs end, or until `watch`, which sees the map after each, returns true.
+
+    `codebook` is the start, and so the result if there are no epochs.
+    """
+    labels, history = None, []
+    for epoch in epochs:
+        codebook, labels = epoch.codebook, epoch.labels
+        history.append([epoch.quantization_error, epoch.adjustment, epoch.sigma])
+        if watch and watch(Trained(_finite(codebook), history, _hits_after(epoch, rows, rule))):
+            break
+    _finite(codebook)
+    if labels is None:
+        labels = rows.search(rule.metric).winners(codebook, distances=False).unit[:, 0]
+    return Trained(codebook, history, count_hits(labels, rule.grid, rows.weights), labels)
+
+
+def with_progress_bar(epochs: Iterable[Epoch], n_epochs: int) -> Iterator[Epoch]:
+    from tqdm.auto import tqdm
+
+    with tqdm(desc="Training", total=n_epochs, unit="epoch") as bar:
+        for epoch in epochs:
+            bar.set_postfix(error=f"{epoch.quantization_error:.4g}", refresh=False)
+            bar.update()
+            yield epoch
+
+
+def _hits_after(epoch: Epoch, rows: Rows, rule: Rule) -> np.ndarray:
+    if epoch.mass is None:
+        assert epoch.labels is not None
+        return count_hits(epoch.labels, rule.grid, rows.weights)
+    total = rows.n_rows if rows.weights is None else rows.weights.sum()
+    return (epoch.mass * (total / (epoch.mass.sum() or 1.0))).reshape(rule.grid.shape)
+
+
+def _finite(codebook: np.ndarray) -> np.ndarray:
+    if not np.isfinite(codebook).all():
+        raise ValueError("The values in X are too large to sum in float64; scale them down.")
+    return codebook

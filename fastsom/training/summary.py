@@ -1,0 +1,91 @@
+"""A bounded set of weighted points that stands in for all the rows that a stream has brought.
+
+Each unit keeps a few of its rows, moved so that their mean is exactly that of all its rows. So a
+batch epoch on the points equals one on the rows while winners stay as they are, and the points
+still have the spread that lets a reordered map share them out anew.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fastsom.kernels.arrays import frozen
+from fastsom.kernels.rows import Rows
+from fastsom.kernels.smoothing import smoothed_means
+from fastsom.kernels.sums import UnitSums, add_rows
+from fastsom.training.epochs import Rule
+
+_POINTS_PER_UNIT = 10
+_LEAST_POINTS = 2048
+#: Wide rows get fewer points, down to one for each unit.
+_MOST_CELLS = 1 << 22
+_SHARPENING_ROUNDS = 8
+
+
+class Summary(NamedTuple):
+    points: np.ndarray  # `(m, d)`; NaN where none of a unit's rows had the feature
+    weights: np.ndarray  # `(m,)`, all positive
+
+
+def summary_size(n_units: int, n_features: int) -> int:
+    wanted = max(_POINTS_PER_UNIT * n_units, _LEAST_POINTS)
+    return max(min(wanted, _MOST_CELLS // n_features), n_units)
+
+
+def summarize(
+    rows: Rows, labels: np.ndarray, codebook: np.ndarray, metric: int, random: np.random.Generator
+) -> Summary:
+    """At most twice `summary_size` points for `rows`, whose winners are `labels`."""
+    weights = np.ones(rows.n_rows) if rows.weights is None else rows.weights
+    numbers = np.flatnonzero((labels >= 0) & (weights > 0))
+    size = summary_size(*codebook.shape)
+    if len(numbers) <= 2 * size:
+        return Summary(rows.dense(numbers).copy(), weights[numbers])
+
+    # A systematic sample with equal room for each unit. A point that already stands for a full
+    # share of its unit's weight is sure to stay, so the summary does not wear out with use.
+    sums = rows.search(metric).sums(codebook)
+    numbers = numbers[labels[numbers].argsort(kind="stable")]
+    units = labels[numbers]
+    quota = size // np.count_nonzero(sums.mass)
+    marks = np.floor(np.cumsum(weights[numbers] / sums.mass[units]) * quota + random.random())
+    counts = np.diff(marks, prepend=0)
+    numbers, units, counts = numbers[counts > 0], units[counts > 0], counts[counts > 0]
+    shares = counts / np.bincount(units, counts)[units]
+
+    means = _means(sums, rows)[units]
+    spread = np.nan_to_num(rows.dense(numbers) - means)
+    drift = _sums_by_unit(spread, units, shares, len(codebook)).moments[:, : rows.n_features]
+    return Summary((means + spread - drift[units]).astype(rows.dtype), shares * sums.mass[units])
+
+
+def summary_of_map(codebook: np.ndarray, hits: np.ndarray, rule: Rule, sigma: float) -> Summary:
+    """Points for the rows behind a trained map, when only the map is left.
+
+    The units themselves would not do: they are smoothed means, and smoothing them again would
+    shrink the map. So each is moved, within its own cell, until smoothing gives the map back.
+    """
+    units = np.flatnonzero(hits)
+    points, weights = codebook[units], hits[units].astype(np.float64)
+    for _ in range(_SHARPENING_ROUNDS):
+        sums = _sums_by_unit(points, units, weights, len(codebook))
+        smooth = smoothed_means(sums, frozen(codebook), rule.grid, rule.neighborhood, sigma)
+        moved = points + (codebook - smooth)[units]
+        found = Rows(moved, moved.dtype).search(rule.metric).winners(codebook, distances=False)
+        points = np.where(found.unit == units[:, None], moved, points)
+    return Summary(points, weights)
+
+
+def _means(sums: UnitSums, rows: Rows) -> np.ndarray:
+    """`(units, d)`; NaN where a unit has seen nothing."""
+    half = sums.moments.shape[1] // 2
+    mass = sums.moments[:, half : half + rows.n_features] if rows.missing else sums.mass[:, None]
+    return sums.moments[:, : rows.n_features] / np.where(mass > 0, mass, np.nan)
+
+
+def _sums_by_unit(
+    points: np.ndarray, units: np.ndarray, weights: np.ndarray, n_units: int
+) -> UnitSums:
+    sums = UnitSums.zeros(n_units, points.shape[1])
+    add_rows(sums, frozen(points), units, weights=weights)
+    return sums
