@@ -48,7 +48,7 @@ class Run:
         self.grid = grid or make_grid(som, self._shape(), rows.n_features)
         self.rule = Rule(self.grid, neighborhood_code(som.neighborhood), metric_code(som.metric))
 
-    def start(self) -> np.ndarray:
+    def first_codebook(self) -> np.ndarray:
         """The codebook that `init` asks for."""
         init, grid, rows = self._som.init, self.grid, self.rows
         if isinstance(init, str):

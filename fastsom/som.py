@@ -173,7 +173,7 @@ class SOM(SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         rows = self._training_rows(X, sample_weight, reset=not warm)
         with thread_limit(self.n_jobs):
             run = Run(self, rows, self._same_grid() if warm else None)
-            start = self._codebook.astype(rows.dtype) if warm else run.start()
+            start = self._codebook.astype(rows.dtype) if warm else run.first_codebook()
             untrained = not warm or (self._last_sigma is None and "labels_" in self.__dict__)
             course = run.course() if untrained else run.course_after(self._last_sigma)
             epochs = run.epochs(start, course)

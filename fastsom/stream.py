@@ -50,7 +50,7 @@ def first_chunk(som: "SOM", rows: Rows) -> tuple[Grid, Trained, Stream]:
         copies = np.full(rows.n_rows, _LEAST_ROWS_FOR_SHAPE / rows.n_rows)
         grid = Run(som, rows.subset(np.arange(rows.n_rows), copies)).grid
     run = Run(som, rows, grid, random)
-    trained = _train(run, run.start(), _plain_steps(som, run) or _ordering(som, run))
+    trained = _train(run, run.first_codebook(), _plain_steps(som, run) or _ordering(som, run))
     return run.grid, trained, _carry(run, trained, None, random)
 
 
@@ -75,7 +75,7 @@ def next_chunk(
     else:
         trained = _train(run, codebook, _refining(som, run))
         if trained.history and _trial_is_due(trained, stream):
-            for start in codebook, run.start():
+            for start in codebook, run.first_codebook():
                 trial = _train(run, start, _ordering(som, run))
                 if _error(trial) < _CLEARLY_BETTER * _error(trained):
                     trained = trial
