@@ -4,10 +4,12 @@ from typing import Any
 
 import numpy as np
 
+_SINGLE, _DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
+
 
 def working_dtype(*dtypes: Any) -> np.dtype:
     """float32 if every given dtype is float32, else float64."""
-    return np.dtype(np.float32 if all(dtype == np.float32 for dtype in dtypes) else np.float64)
+    return _SINGLE if dtypes.count(_SINGLE) == len(dtypes) else _DOUBLE
 
 
 def frozen(array: np.ndarray, dtype: Any = None) -> np.ndarray:
@@ -16,8 +18,11 @@ def frozen(array: np.ndarray, dtype: Any = None) -> np.ndarray:
     Numba compiles once more for each layout, and for read-only arrays. This way it sees one form.
     """
     array = np.ascontiguousarray(array, dtype)
-    view = (array if array.flags.aligned else array.copy()).view()
-    view.setflags(write=False)
+    flags = array.flags
+    if flags.aligned and not flags.writeable:
+        return array
+    view = array.view() if flags.aligned else array.copy()
+    view.setflags(False)
     return view
 
 

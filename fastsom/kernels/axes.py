@@ -8,9 +8,10 @@ import numpy as np
 from fastsom.kernels.compiler import inlined, kernel
 from fastsom.kernels.cpu import DOUBLES
 from fastsom.kernels.matmul import matmul
-from fastsom.kernels.memory import store_first
-from fastsom.kernels.metrics import doubles_at
+from fastsom.kernels.memory import load_first, store_first
 from fastsom.kernels.simd import lane_sum, multiply_add, splat
+
+_WIDE = 4 * DOUBLES
 
 
 def leading_axes(
@@ -42,22 +43,29 @@ def _orthonormalize(axes: np.ndarray) -> None:
     rounding error, so such a row becomes zero."""
     n_features = axes.shape[1]
     for axis in range(axes.shape[0]):
-        before = _dot(axes, axis, axis)
-        for step in range(2 * axis):  # Twice over, which makes the rows orthogonal to rounding.
-            earlier = step % axis
-            overlap = _dot(axes, axis, earlier)
-            for j in range(0, n_features, DOUBLES):
-                rest = doubles_at(axes, axis, j) - doubles_at(axes, earlier, j) * overlap
-                store_first(axes, (axis, j), rest, n_features - j)
-        after = _dot(axes, axis, axis)
+        before = after = _dot(axes, axis, axis)
+        for _ in range(2):  # A second round makes up for what cancellation spoilt in the first.
+            length = after
+            for earlier in range(axis):
+                overlap = _dot(axes, axis, earlier)
+                for j in range(0, n_features, _WIDE):
+                    left = n_features - j
+                    along = load_first(axes, (earlier, j), _WIDE, left)
+                    rest = multiply_add(along, -overlap, load_first(axes, (axis, j), _WIDE, left))
+                    store_first(axes, (axis, j), rest, left)
+            after = _dot(axes, axis, axis)
+            if after > 1e-4 * length:
+                break
         shrink = 1 / math.sqrt(after) if after > 1e-26 * before else 0.0
-        for j in range(0, n_features, DOUBLES):
-            store_first(axes, (axis, j), doubles_at(axes, axis, j) * shrink, n_features - j)
+        for j in range(n_features):
+            axes[axis, j] *= shrink
 
 
 @inlined
 def _dot(axes: np.ndarray, first: int, second: int) -> float:
-    total = splat(0, np.float64, DOUBLES)
-    for j in range(0, axes.shape[1], DOUBLES):
-        total = multiply_add(doubles_at(axes, first, j), doubles_at(axes, second, j), total)
+    total = splat(0, np.float64, _WIDE)
+    for j in range(0, axes.shape[1], _WIDE):
+        left = axes.shape[1] - j
+        a, b = load_first(axes, (first, j), _WIDE, left), load_first(axes, (second, j), _WIDE, left)
+        total = multiply_add(a, b, total)
     return lane_sum(total)

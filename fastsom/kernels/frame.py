@@ -1,34 +1,26 @@
-"""The codebook as the sweep sees it: centred, scaled to about 1 and rounded to float32."""
+"""The codebook as the sweep sees it: centred, scaled to about 1, in float32, and in panels."""
 
 import math
 from typing import NamedTuple
 
 import numpy as np
 
-from fastsom.kernels.compiler import inlined, kernel
-from fastsom.kernels.cpu import DOUBLES, PANEL, padded
-from fastsom.kernels.memory import store_first
+from fastsom.kernels.compiler import inlined, kernel, subroutine
+from fastsom.kernels.cpu import DOUBLES, PANEL
+from fastsom.kernels.memory import load, load_column, stack_array, store, store_first
 from fastsom.kernels.metrics import doubles_at
-from fastsom.kernels.simd import (
-    absolute,
-    convert,
-    lane_max,
-    lane_sum,
-    maximum,
-    multiply_add,
-    splat,
-)
+from fastsom.kernels.simd import absolute, convert, lane_max, maximum, multiply_add, splat, where
 
 #: float32's unit roundoff.
 ROUNDOFF = 2.0**-24
 
 
 class Roster(NamedTuple):
-    """Points to score rows against. Each PANEL slots in turn make up one panel."""
+    """Points to score rows against, in panels of PANEL slots."""
 
-    points: np.ndarray  # `(points, width)`, float32
-    order: np.ndarray  # the point in each slot; padding slots hold 0
-    bias: np.ndarray  # each slot's score before any feature; inf for padding
+    values: np.ndarray  # `(panels, width, PANEL)`, float32
+    names: np.ndarray  # the number of the point in each slot; -1 for padding
+    bias: np.ndarray  # each slot's score before any feature: half its squared length, or inf
 
 
 class Frame(NamedTuple):
@@ -50,29 +42,59 @@ def sum_error(n_terms: int) -> float:
 
 
 def frame_codebook(codebook: np.ndarray) -> Frame:
-    """The frame of a `frozen` codebook. Each unit's bias is half its squared length."""
+    """The frame of a `frozen` codebook."""
     n_units, n_features = codebook.shape
-    n_slots = padded(n_units, PANEL)
     centre = np.empty((1, n_features), codebook.dtype)
-    points = np.empty(codebook.shape, np.float32)
-    order, bias = np.empty(n_slots, np.int32), np.empty(n_slots, np.float32)
-    scale, clearance, span = _frame(codebook, centre, points, order, bias)
+    units = _empty_roster(-(-n_units // PANEL), n_features)
+    scale, clearance, span = _frame(codebook, centre, units)
     no_axes = np.empty((0, n_features), np.float32)
-    return Frame(codebook, centre, scale, Roster(points, order, bias), no_axes, clearance, span)
+    return Frame(codebook, centre, scale, units, no_axes, clearance, span)
+
+
+def points_of(frame: Frame) -> np.ndarray:
+    """`(units, width)`: the points of a frame whose slots are in the units' order."""
+    values = frame.units.values
+    return values.transpose(0, 2, 1).reshape(-1, values.shape[1])[: len(frame.codebook)]
+
+
+def make_roster(points: np.ndarray, names: np.ndarray | None = None) -> Roster:
+    """A roster of `frozen` float32 points: all in order, or in the slots that `names` gives."""
+    roster = _empty_roster(-(-len(points if names is None else names) // PANEL), points.shape[1])
+    if names is not None:
+        roster.names[:] = names
+    _pack(points, np.zeros((1, points.shape[1]), np.float32), names is None, roster)
+    return roster
+
+
+def unbiased(roster: Roster) -> Roster:
+    """For scores by gaps, which start from zero."""
+    return roster._replace(bias=np.where(roster.names < 0, roster.bias, 0))
+
+
+def _empty_roster(n_panels: int, width: int) -> Roster:
+    n_slots = n_panels * PANEL
+    values = np.empty((n_panels, width, PANEL), np.float32)
+    return Roster(values, np.empty(n_slots, np.int32), np.empty(n_slots, np.float32))
 
 
 @kernel
-def _frame(
-    codebook: np.ndarray,
-    centre: np.ndarray,
-    points: np.ndarray,
-    order: np.ndarray,
-    bias: np.ndarray,
+def _frame(codebook: np.ndarray, centre: np.ndarray, units: Roster) -> tuple[float, float, float]:
+    return fill_frame(codebook, centre, units)
+
+
+@kernel
+def _pack(points: np.ndarray, origin: np.ndarray, in_order: bool, roster: Roster) -> None:
+    _fill_roster(points, origin, np.float64(1), in_order, roster)
+
+
+@subroutine
+def fill_frame(
+    codebook: np.ndarray, centre: np.ndarray, units: Roster
 ) -> tuple[float, float, float]:
+    """Fill `centre` and `units`, and return the frame's scale, clearance and span."""
     n_units, n_features = codebook.shape
-    # Any centre gives exact winners, so a few units are enough to pick it.
-    stride = n_units // 64 | 1
-    share = 1 / len(range(0, n_units, stride))
+    stride = n_units // 32 | 1  # Any centre gives exact winners, so a few units can pick it.
+    share = 1 / ((n_units + stride - 1) // stride)
     peak = splat(0, np.float64, DOUBLES)
     for j in range(0, n_features, DOUBLES):
         mean = splat(0, np.float64, DOUBLES)
@@ -86,21 +108,35 @@ def _frame(
     limit = 120 if codebook.itemsize == 4 else 1000
     scale = math.ldexp(1.0, min(max(-math.frexp(spread)[1], -limit), limit))
 
-    nearest = second = math.inf
-    farthest = 0.0
+    _fill_roster(codebook, centre, scale, n_units > 0, units)
+    least = second = np.float32(math.inf)
+    most = np.float32(0)
     for unit in range(n_units):
-        total = splat(0, np.float64, DOUBLES)
-        for j in range(0, n_features, DOUBLES):
-            w = (doubles_at(codebook, unit, j) - doubles_at(centre, 0, j)) * scale
-            store_first(points, (unit, j), convert(w, np.float32), n_features - j)
-            total = multiply_add(w, w, total)
-        squared = lane_sum(total)
-        order[unit] = unit
-        bias[unit] = squared / 2
-        second = min(second, max(nearest, squared))
-        nearest, farthest = min(nearest, squared), max(farthest, squared)
-    for slot in range(n_units, bias.shape[0]):
-        order[slot], bias[slot] = 0, math.inf
+        bias = units.bias[unit]
+        if bias < second:
+            least, second = (bias, least) if bias < least else (least, bias)
+        most = bias if bias > most else most
     # A NaN scale sends every row to the exhaustive scan, for a codebook wider than float64.
     scale = scale if spread < math.inf else math.nan
-    return scale, math.sqrt(min(second, farthest)), math.sqrt(farthest)
+    return scale, math.sqrt(2.0 * (second if n_units > 1 else most)), math.sqrt(2.0 * most)
+
+
+@subroutine
+def _fill_roster(
+    points: np.ndarray, origin: np.ndarray, scale: float, in_order: bool, roster: Roster
+) -> None:
+    values, names, bias = roster
+    rows = stack_array(np.uint32, (PANEL,))
+    for panel in range(values.shape[0]):
+        first = panel * PANEL
+        for i in range(PANEL):
+            if in_order:
+                names[first + i] = first + i if first + i < points.shape[0] else -1
+            rows[i] = 0 if names[first + i] < 0 else names[first + i]
+        squared = splat(0, np.float64, PANEL)
+        for j in range(values.shape[1]):
+            w = (convert(load_column(points, rows, 0, j, PANEL), np.float64) - origin[0, j]) * scale
+            store(values, (panel, j, 0), convert(w, np.float32))
+            squared = multiply_add(w, w, squared)
+        used = load(names, first, PANEL) >= 0
+        store(bias, first, where(used, convert(squared * 0.5, np.float32), math.inf))

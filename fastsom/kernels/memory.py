@@ -23,6 +23,7 @@ from fastsom.kernels.simd import (
 )
 
 CACHE_LINE = 64
+_PAIR = types.UniTuple(types.intp, 2)
 
 
 def as_integers(context: Any, builder: Any, kind: Any, value: Any) -> list[Any]:
@@ -82,6 +83,26 @@ def load(context: Any, builder: Any, signature: Any, array: Any, index: Any, _: 
     vector = context.get_value_type(signature.return_type)
     pointer = address(context, builder, signature, array, index, INT64(vector.count))
     return _read(builder, pointer, vector)
+
+
+@primitive(lambda matrix, rows, first, col, lanes: Vector(matrix.dtype, lanes.literal_value))
+def load_column(context: Any, builder: Any, signature: Any, *args: Any) -> Any:
+    """`load_column(matrix, rows, first, col, lanes)` gives `matrix[rows[first:][:lanes], col]`."""
+    matrix, rows, first, col, _ = args
+    matrix_kind, rows_kind = signature.args[:2]
+    column = context.get_value_type(signature.return_type)(None)
+    lanes = column.type.count
+    numbers = address(
+        context, builder, types.none(rows_kind, types.intp), rows, first, INT64(lanes)
+    )
+    for lane in range(lanes):
+        row = builder.load(builder.gep(numbers, [INT64(lane)]))
+        at = cgutils.pack_array(
+            builder, [context.cast(builder, row, rows_kind.dtype, types.intp), col]
+        )
+        cell = address(context, builder, types.none(matrix_kind, _PAIR), matrix, at, INT64(1))
+        column = builder.insert_element(column, builder.load(cell), INT32(lane))
+    return column
 
 
 @primitive(lambda array, index, vector: types.none)
@@ -149,7 +170,7 @@ def store_transposed(context: Any, builder: Any, signature: Any, *args: Any) -> 
             pair = rows[i], rows[i + side]
             rows[i], rows[i + side] = shuffle(builder, *pair, upper), shuffle(builder, *pair, lower)
     row, col = as_integers(context, builder, signature.args[1], index)
-    by_pair = types.none(signature.args[0], types.UniTuple(types.intp, 2))
+    by_pair = types.none(signature.args[0], _PAIR)
     for i, value in enumerate(rows):
         at = cgutils.pack_array(builder, [builder.add(row, INT64(i)), col])
         _write(builder, address(context, builder, by_pair, matrix, at, INT64(size)), value)

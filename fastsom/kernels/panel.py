@@ -38,7 +38,8 @@ def zero_panel(context: Any, builder: Any, signature: Any, *_: Any) -> Any:
 def panel_from(context: Any, builder: Any, signature: Any, array: Any, index: Any, _: Any) -> Any:
     """`panel_from(array, index, lanes)`: each vector holds one of PANEL consecutive values."""
     lanes = signature.return_type.dtype.lanes
-    values = _consecutive(context, builder, signature, array, index)
+    first = address(context, builder, signature, array, index, INT64(PANEL))
+    values = [builder.load(builder.gep(first, [INT64(i)])) for i in range(PANEL)]
     return cgutils.pack_array(builder, [broadcast(builder, value, lanes) for value in values])
 
 
@@ -53,19 +54,6 @@ def spaced(context: Any, builder: Any, signature: Any, *args: Any) -> Any:
     inside = [builder.icmp_signed("<", INT64(i), count) for i in range(PANEL)]
     chosen = [builder.select(*pair, first) for pair in zip(inside, starts, strict=True)]
     return cgutils.pack_array(builder, chosen)
-
-
-@primitive(lambda array, index, step: _STARTS)
-def listed(context: Any, builder: Any, signature: Any, array: Any, index: Any, step: Any) -> Any:
-    """`listed(array, index, step)`: PANEL consecutive integers of an array, each times `step`."""
-    rows = _consecutive(context, builder, signature, array, index)
-    rows = [context.cast(builder, row, signature.args[0].dtype, types.intp) for row in rows]
-    return cgutils.pack_array(builder, [builder.mul(row, step) for row in rows])
-
-
-def _consecutive(context: Any, builder: Any, signature: Any, array: Any, index: Any) -> list[Any]:
-    first = address(context, builder, signature, array, index, INT64(PANEL))
-    return [builder.load(builder.gep(first, [INT64(i)])) for i in range(PANEL)]
 
 
 def _step(combine: Callable[..., Any]) -> Any:

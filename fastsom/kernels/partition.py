@@ -7,10 +7,11 @@ import numpy as np
 from fastsom.kernels.arrays import frozen
 from fastsom.kernels.compiler import kernel
 from fastsom.kernels.cpu import LANES, PANEL, padded
-from fastsom.kernels.frame import Frame, Roster, frame_codebook
+from fastsom.kernels.frame import Frame, frame_codebook, make_roster, points_of, unbiased
 from fastsom.kernels.metrics import EUCLIDEAN, exact_distance
 from fastsom.kernels.patches import Patches
 from fastsom.kernels.scores import Request
+from fastsom.kernels.sorting import sort_by_key
 from fastsom.kernels.sums import UnitSums, add_rows
 from fastsom.kernels.sweep import RowOrder, sweep
 from fastsom.kernels.team import Team, scratch
@@ -26,6 +27,10 @@ class Partition(NamedTuple):
     patches: Patches
     home: np.ndarray  # each unit's patch
 
+    @property
+    def n_patches(self) -> int:
+        return len(self.patches.first_panel) - 1
+
 
 def spread_rows(n_rows: int, count: int) -> np.ndarray:
     """`count` sorted row numbers, one from each stretch of the rows, in step with no period."""
@@ -37,7 +42,7 @@ def spread_rows(n_rows: int, count: int) -> np.ndarray:
 
 def partition_units(frame: Frame, request: Request, n_patches: int) -> Partition:
     """Patches from one step of k-means on the frame's points."""
-    points = frozen(frame.units.points)
+    points = frozen(points_of(frame))
     sums = UnitSums.zeros(n_patches, points.shape[1])
     add_rows(sums, points, _nearest(points, points[spread_rows(len(points), n_patches)]))
     used = sums.mass > 0
@@ -49,31 +54,15 @@ def partition_units(frame: Frame, request: Request, n_patches: int) -> Partition
         centres, sizes, home = centres[used], sizes[used], (np.cumsum(used) - 1)[home]
 
     first_panel = np.concatenate([[0], np.cumsum(-(-sizes // PANEL))])
-    n_slots = PANEL * first_panel[-1]
-    units = Roster(
-        frame.units.points, np.zeros(n_slots, np.int32), np.full(n_slots, np.inf, np.float32)
-    )
-    n_centre_slots = padded(len(centres), PANEL)
-    centre_roster = Roster(
-        centres, np.zeros(n_centre_slots, np.int32), np.full(n_centre_slots, np.inf, np.float32)
-    )
-    centre_roster.order[: len(centres)] = np.arange(len(centres))
-    squared_lengths = np.einsum("ij,ij->i", centres, centres, dtype=np.float64)
-    centre_roster.bias[: len(centres)] = 0 if request.by_gaps else squared_lengths / 2
-    patches = Patches(centre_roster, first_panel, np.zeros(first_panel[-1], np.float32))
-
+    names, radius = np.full(PANEL * first_panel[-1], -1), np.empty(first_panel[-1], np.float32)
+    centres = frozen(centres)
+    radii = _distances_home(request.metric, points, centres, home)
     # Within a patch the outermost units come first, so that later panels have smaller radii.
-    radii = _distances_home(request.metric, points, frozen(centres), home)
-    _fill_slots(
-        np.argsort(radii)[::-1].copy(),
-        home,
-        radii,
-        frame.units.bias,
-        units,
-        patches,
-        PANEL * first_panel,
-    )
-    return Partition(frame._replace(units=units), patches, home)
+    _fill_slots(np.argsort(-radii), home, radii, PANEL * first_panel, names, radius)
+    units, centre_roster = make_roster(points, names), make_roster(centres)
+    if request.by_gaps:
+        units, centre_roster = unbiased(units), unbiased(centre_roster)
+    return Partition(frame._replace(units=units), Patches(centre_roster, first_panel, radius), home)
 
 
 def nearest_patches(X: np.ndarray, partition: Partition, request: Request) -> np.ndarray:
@@ -113,17 +102,16 @@ def _fill_slots(
     outermost_first: np.ndarray,
     home: np.ndarray,
     radii: np.ndarray,
-    bias: np.ndarray,
-    units: Roster,
-    patches: Patches,
     next_slot: np.ndarray,
+    names: np.ndarray,
+    radius: np.ndarray,
 ) -> None:
     for unit in outermost_first:
         slot = next_slot[home[unit]]
         next_slot[home[unit]] += 1
-        units.order[slot], units.bias[slot] = unit, bias[unit]
+        names[slot] = unit
         if slot % PANEL == 0:
-            patches.radius[slot // PANEL] = radii[unit] * (1 + 1e-6)
+            radius[slot // PANEL] = radii[unit] * (1 + 1e-6)
 
 
 @parallel
@@ -136,19 +124,15 @@ def _sort_chunks(
     rows: np.ndarray,
 ) -> None:
     keys = scratch(team, np.uint32, (chunk,))
+    numbers = scratch(team, np.uint32, (chunk,))
     places = scratch(team, np.uint32, (n_patches,))
+    for i in range(chunk):
+        numbers[i] = i
     for task in team:
         first = task * chunk
-        n_rows = min(chunk, guess.shape[0] - first)
-        for patch in range(n_patches):
-            places[patch] = 0
-        for i in range(n_rows):
-            keys[i] = patch_of_guess[np.uint64(max(guess[np.uint64(first + i)], 0))]
-            places[keys[i]] += 1
-        total = first
-        for patch in range(n_patches):
-            places[patch], total = total, total + places[patch]
-        for i in range(n_rows):
-            place = places[keys[i]]
-            places[keys[i]] = place + 1
-            rows[place] = first + i
+        guesses, in_order = guess[first : first + chunk], rows[first : first + chunk]
+        for i in range(guesses.shape[0]):
+            keys[i] = patch_of_guess[np.uint64(max(guesses[i], 0))]
+        sort_by_key(numbers[: guesses.shape[0]], keys, places, 0, in_order)
+        for i in range(guesses.shape[0]):
+            in_order[i] += first

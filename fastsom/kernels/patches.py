@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsom.kernels.compiler import inlined
-from fastsom.kernels.cpu import LANES
+from fastsom.kernels.cpu import LANES, PANEL
 from fastsom.kernels.frame import Frame, Roster, sum_error
 from fastsom.kernels.memory import load, store
 from fastsom.kernels.metrics import EUCLIDEAN
-from fastsom.kernels.scores import SMALLEST, Request, centring_blur
-from fastsom.kernels.simd import Lanes, lane_bits, maximum, multiply_add, splat, square_root
+from fastsom.kernels.scores import SMALLEST, Leaders, Request, centring_blur, reset, score_panels
+from fastsom.kernels.simd import Lanes, lane_bits, maximum, multiply_add, splat, square_root, where
+from fastsom.kernels.team import Team, scratch
 
 
 class Patches(NamedTuple):
@@ -24,21 +25,47 @@ class Patches(NamedTuple):
     radius: np.ndarray  # for each panel, the farthest that one of its units is from its centre
 
 
-_NO_POINTS = Roster(np.empty((0, 0), np.float32), np.empty(0, np.int32), np.empty(0, np.float32))
+_NO_POINTS = Roster(
+    np.empty((0, 0, PANEL), np.float32), np.empty(0, np.int32), np.empty(0, np.float32)
+)
 NO_PATCHES = Patches(_NO_POINTS, np.zeros(1, np.int64), np.empty(0, np.float32))
 
 
 class Selection(NamedTuple):
     """One thread's work space for choosing panels."""
 
+    centre_panels: np.ndarray
     centre_scores: np.ndarray  # `(centres' slots, LANES)`
     patches: np.ndarray
     panels: np.ndarray  # the result
 
 
 @inlined
-def select_home_panels(patches: Patches, nearest: Lanes, selection: Selection) -> int:
-    """List the panels of each patch whose centre is `nearest` for some row; return their number."""
+def new_selection(team: Team, n_centre_panels: int, panels: np.ndarray) -> Selection:
+    centre_panels = scratch(team, np.uint32, (n_centre_panels,))
+    for panel in range(n_centre_panels):
+        centre_panels[panel] = panel
+    n_slots = n_centre_panels * PANEL
+    centre_scores = scratch(team, np.float32, (n_slots, LANES))
+    return Selection(centre_panels, centre_scores, scratch(team, np.uint32, (n_slots + 1,)), panels)
+
+
+@inlined
+def select_home_panels(
+    tile: np.ndarray,
+    patches: Patches,
+    decidable: Lanes,
+    request: Request,
+    selection: Selection,
+    leaders: Leaders,
+) -> int:
+    """List the panels of each patch whose centre is nearest to some row; return their number."""
+    every, scores = selection.centre_panels, selection.centre_scores
+    reset(leaders)
+    score_panels(
+        tile, patches.centres, every, np.int64(0), every.shape[0], request, scores, leaders
+    )
+    nearest = where(decidable, load(leaders.scores, (0, 0), LANES), math.nan)
     n_chosen = n_panels = 0
     for patch in range(patches.first_panel.shape[0] - 1):
         selection.patches[np.uint64(n_chosen)] = patch

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsom.kernels.cpu import LANES, PANEL, padded
-from fastsom.kernels.frame import Frame
+from fastsom.kernels.frame import Frame, unbiased
 from fastsom.kernels.partition import Partition, partition_units
 from fastsom.kernels.reduction import UNITS_FOR_AXES, Reduction
 from fastsom.kernels.scores import Request
@@ -34,6 +34,7 @@ _TRIAL_ROWS = 2 * LANES
 _EACH_ROW_ALONE = RowOrder(np.arange(0, _TRIAL_ROWS, _TRIAL_ROWS // 8, np.uint32).repeat(LANES), 0)
 #: A tile of sorted rows needs about as many units as this many unrelated rows would.
 _ROWS_IN_EFFECT = 2.2
+_PATCHES_PER_SIDE = 1.5
 #: What each step of planning spends in Python.
 _STEP_NANOSECONDS = 150_000
 
@@ -85,7 +86,7 @@ class Planner:
         return 1.5 * challengers * _measuring_nanoseconds(rows.shape[1])
 
     def _unpruned(self, plain: Plan) -> _Option:
-        scoring = scoring_nanoseconds(*plain.frame.units.points.shape)
+        scoring = scoring_nanoseconds(*plain.frame.codebook.shape)
         if not plain.request.by_gaps:
             # Far-apart groups of units swamp the dot product's digits. Gaps keep theirs.
             measuring = self._measuring(plain)
@@ -96,7 +97,7 @@ class Planner:
 
     def _with_axes(self, full: _Option) -> list[_Option]:
         frame, request, _ = full.plan
-        n_units, n_features = frame.units.points.shape
+        n_units, n_features = frame.codebook.shape
         leaders = _measuring_nanoseconds(n_features) * (1 + request.runner_up)
 
         def at_best(n_axes: int) -> _Option:
@@ -108,6 +109,7 @@ class Planner:
             return (_STEP_NANOSECONDS + 4 * products * NANOSECONDS_PER_PRODUCT) / self._n_rows
 
         counts = [n for n in _AXIS_COUNTS if at_best(n).cost + setup(n) < 0.75 * full.cost]
+        counts = counts[:1] + [n for n in counts[1:] if setup(n) < 0.06 * at_best(n).cost]
         if self._last_axes is not None:  # From one epoch to the next the need grows slowly.
             counts = [n for n in counts if n <= self._last_count + 2 * PANEL]
         if not counts:
@@ -129,7 +131,11 @@ class Planner:
     def _with_patches(self, option: _Option, best: _Option, have_guesses: bool) -> _Option:
         frame, request, _ = option.plan
         n_units, n_features = frame.codebook.shape
-        n_patches = int(min(1.5 * math.sqrt(n_units), self._n_rows / (4 * LANES))) // PANEL * PANEL
+        n_patches = (
+            int(min(_PATCHES_PER_SIDE * math.sqrt(n_units), self._n_rows / (4 * LANES)))
+            // PANEL
+            * PANEL
+        )
         per_unit = option.scoring / n_units
         moving = 3 + 0.15 * n_features  # Sorting a row, and fetching it out of turn.
         rest = option.rest + moving + 1.2 * n_patches * per_unit
@@ -143,7 +149,7 @@ class Planner:
         trial = sweep(
             self._trial_rows, partition.frame, request, False, partition.patches, _EACH_ROW_ALONE
         )
-        n_slots = len(partition.frame.units.order)
+        n_slots = len(partition.frame.units.names)
         share = trial.tally[SCORED] / (len(_EACH_ROW_ALONE.rows) * n_slots)
         scoring = per_unit * n_slots * (1 - (1 - share) ** _ROWS_IN_EFFECT)
         patched = _Option(Plan(partition.frame, request, partition), scoring, rest)
@@ -151,9 +157,8 @@ class Planner:
 
 
 def by_gaps(plan: Plan) -> Plan:
-    """The same search, scored by the metric's own sum, which starts from zero."""
-    units = plan.frame.units
-    units = units._replace(bias=np.where(units.bias < np.inf, 0, units.bias))
+    """The same search, scored by the metric's own sum."""
+    units = unbiased(plan.frame.units)
     return Plan(plan.frame._replace(units=units), plan.request._replace(by_gaps=True))
 
 

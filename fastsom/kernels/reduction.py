@@ -2,8 +2,9 @@
 
 import numpy as np
 
+from fastsom.kernels.arrays import frozen
 from fastsom.kernels.axes import leading_axes
-from fastsom.kernels.frame import Frame
+from fastsom.kernels.frame import Frame, make_roster, points_of
 from fastsom.kernels.matmul import matmul
 
 #: The axes come from at most about this many units.
@@ -15,17 +16,17 @@ class Reduction:
 
     def __init__(self, full: Frame, most: int, guess: np.ndarray | None = None) -> None:
         self._full = full
-        units = full.units.points.astype(np.float64)
+        units = np.ascontiguousarray(points_of(full), np.float64)
         some = np.ascontiguousarray(units[:: len(units) // UNITS_FOR_AXES | 1])
         self.axes = leading_axes(some, most, 2 if guess is None else 1, guess)
         self._coordinates = matmul(units, np.ascontiguousarray(self.axes.T))
         # The margin keeps the length of what the axes leave out from being underestimated.
-        self._squared = np.einsum("ij,ij->i", units, units) * (1 + 1e-12)
+        self._squared = np.einsum("ij,ij->i", units, units) * (1 + 1e-11)
 
     def frame(self, n_axes: int) -> Frame:
         kept = self._coordinates[:, :n_axes]
         units = np.empty((len(kept), n_axes + 1), np.float32)
         units[:, :-1] = kept
         units[:, -1] = np.sqrt(np.abs(self._squared - np.einsum("ij,ij->i", kept, kept)))
-        roster = self._full.units._replace(points=units)
+        roster = make_roster(frozen(units))
         return self._full._replace(units=roster, axes=self.axes[:n_axes].astype(np.float32))

@@ -6,21 +6,24 @@ the data is never made, whatever its dtype or layout, and even when it is a memo
 
 import math
 from collections.abc import Iterator
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastsom.kernels.arrays import BadCellError, check_cells, frozen
+from fastsom.kernels.metrics import EUCLIDEAN
 from fastsom.kernels.pairwise import empty_table, fill_distances
 from fastsom.kernels.search import Search
+from fastsom.kernels.small import is_small, small_search
 from fastsom.kernels.sums import UnitSums, add_rows
-from fastsom.kernels.threads import thread_count
 
-#: A block is read up to three times in a row, so it should stay in the last-level cache.
-_BLOCK_BYTES_PER_THREAD = 6 << 20
-_MOST_BLOCK_BYTES = 48 << 20
+#: A block is read up to three times in a row, so it should stay in the last-level cache. Its size
+#: shapes the rounding of sums, and so must not depend on the number of threads.
+_BLOCK_BYTES = 16 << 20
 #: What the search keeps for each row of a block.
 _BYTES_PER_ROW = 32
+_ALL = slice(None)
 
 
 class Winners(NamedTuple):
@@ -74,7 +77,7 @@ class Rows:
     def spans(self) -> Iterator[slice]:
         """The set cut into equal blocks."""
         size = self.n_rows * (self.n_features * self.dtype.itemsize + _BYTES_PER_ROW)
-        n_blocks = 1 + size // min(_BLOCK_BYTES_PER_THREAD * thread_count(), _MOST_BLOCK_BYTES)
+        n_blocks = 1 + size // _BLOCK_BYTES
         step = max(1, -(-self.n_rows // n_blocks))
         return (slice(start, start + step) for start in range(0, self.n_rows, step))
 
@@ -147,11 +150,12 @@ class RowSearch:
     """Whole passes of the winner search. They refuse a bad cell when they meet it."""
 
     def __init__(self, rows: Rows, metric: int, passes: int) -> None:
-        self.rows = rows
-        self._search = Search(rows.dense, rows.n_rows, metric, rows.missing, passes)
+        self.rows, self._metric, self._passes = rows, metric, passes
 
     def winners(self, codebook: np.ndarray, count: int = 1, distances: bool = True) -> Winners:
         """The `count` (1 or 2) nearest units. Without `distances`, those may be left empty."""
+        if small := self._small(codebook, count, distances):
+            return Winners(*small[1])
         n_rows = self.rows.n_rows
         index = np.empty((n_rows, count), np.intp)
         distance = np.empty((n_rows if distances else 0, count))
@@ -167,11 +171,29 @@ class RowSearch:
         """What a batch epoch needs. Its `mean_distance` is over the first `n_watched` rows."""
         rows = self.rows
         sums = UnitSums.zeros(len(codebook), rows.n_features, rows.missing)
+        if small := self._small(codebook, 1, True):
+            block, (unit, distance) = small
+            add_rows(sums, block, unit[:, 0], distance[:n_watched, 0], rows.weights)
+            return sums
         for span, block, found in self._blocks(codebook, 1, True):
             weights = None if rows.weights is None else rows.weights[span]
             watched = None if n_watched is None else max(n_watched - span.start, 0)
             add_rows(sums, block, found.unit[:, 0], found.distance[:watched, 0], weights)
         return sums
+
+    def _small(self, codebook: np.ndarray, count: int, distances: bool) -> Any:
+        """All the rows and their winners, if one short call can find them."""
+        rows = self.rows
+        if self._metric != EUCLIDEAN or rows.missing or not is_small(rows.n_rows, *codebook.shape):
+            return None
+        block = rows.dense(_ALL)
+        found = small_search(block, frozen(codebook, rows.dtype), count, distances)
+        return found and (block, found)
+
+    @cached_property
+    def _search(self) -> Search:
+        rows = self.rows
+        return Search(rows.dense, rows.n_rows, self._metric, rows.missing, self._passes)
 
     def _blocks(
         self, codebook: np.ndarray, count: int, distances: bool

@@ -24,7 +24,6 @@ from fastsom.kernels.panel import (
     add_observed_squared_gaps,
     add_products,
     keep_largest_gaps,
-    listed,
     panel_from,
     spaced,
     zero_panel,
@@ -73,7 +72,8 @@ def score_panels(
 
     The last of each kind of leader is kept only for a runner-up.
     """
-    units, width = roster.points, roster.points.shape[1]
+    units, width = roster.values, roster.values.shape[1]
+    starts = spaced(0, 1, PANEL)
     best = load(leaders.scores, (0, 0), LANES)
     second = load(leaders.scores, (1, 0), LANES)
     third = load(leaders.scores, (2, 0), LANES)
@@ -81,22 +81,30 @@ def score_panels(
     second_unit = load(leaders.units, (1, 0), LANES)
     for turn in range(first, stop):
         slot, line = panels[np.uint64(turn)] * PANEL, turn * PANEL
-        starts = listed(roster.order, slot, width)
+        base = slot * width
         sums = panel_from(roster.bias, slot, LANES)
         if not request.by_gaps:
             for j in range(width):
-                sums = add_products(sums, load(tile, (j, 0), LANES), units, starts, j)
+                sums = add_products(
+                    sums, load(tile, (j, 0), LANES), units, starts, base + j * PANEL
+                )
         elif request.metric == EUCLIDEAN:
             for j in range(width):
-                sums = add_observed_squared_gaps(sums, load(tile, (j, 0), LANES), units, starts, j)
+                sums = add_observed_squared_gaps(
+                    sums, load(tile, (j, 0), LANES), units, starts, base + j * PANEL
+                )
         elif request.metric == MANHATTAN:
             for j in range(width):
-                sums = add_absolute_gaps(sums, load(tile, (j, 0), LANES), units, starts, j)
+                sums = add_absolute_gaps(
+                    sums, load(tile, (j, 0), LANES), units, starts, base + j * PANEL
+                )
         else:
             for j in range(width):
-                sums = keep_largest_gaps(sums, load(tile, (j, 0), LANES), units, starts, j)
+                sums = keep_largest_gaps(
+                    sums, load(tile, (j, 0), LANES), units, starts, base + j * PANEL
+                )
 
-        names = panel_from(roster.order, slot, LANES)
+        names = panel_from(roster.names, slot, LANES)
         if request.runner_up:
             for i in range(PANEL):
                 score = sums[i]

@@ -125,7 +125,7 @@ class Search:
         if partition is None:
             found = sweep(rows, frame, request, distances)
         else:
-            n_patches = len(partition.patches.centres.points)
+            n_patches = partition.n_patches
             if block in self._guesses:
                 order = sort_rows(self._guesses[block], partition.home, n_patches)
             else:

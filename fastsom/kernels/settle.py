@@ -45,7 +45,7 @@ def mark_challengers(
     scores: np.ndarray,
     panels: np.ndarray,
     n_panels: int,
-    order: np.ndarray,
+    names: np.ndarray,
     bar: Lanes,
     marks: np.ndarray,
 ) -> int:
@@ -57,7 +57,7 @@ def mark_challengers(
     for turn in range(n_panels):
         for i in range(PANEL):
             lanes = lane_bits(load(scores, (turn * PANEL + i, 0), LANES) <= bar)
-            unit = order[np.uint64(panels[turn] * PANEL + i)]
+            unit = names[np.uint64(panels[turn] * PANEL + i)]
             marks[np.uint64(count)] = np.int64(unit) << 32 | lanes
             count += lanes != 0
     return count

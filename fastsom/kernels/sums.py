@@ -1,21 +1,27 @@
 """Per-unit sums of the rows that each unit wins: the first half of a batch epoch.
 
-Each thread owns a range of units and adds their rows in row order. So no partial sums need
-merging, and the result is the same to the bit for any number of threads or blocks.
+The work is shared out in two ways, and neither changes a bit of the result with the number of
+threads. Long runs of rows are cut into fixed parts, whose sums are added in order. Within a part,
+each thread owns a range of units and adds their rows in row order.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
+from fastsom.kernels.compiler import kernel
 from fastsom.kernels.cpu import DOUBLES, padded
-from fastsom.kernels.memory import CACHE_LINE, load, prefetch, stack_array, store
+from fastsom.kernels.memory import CACHE_LINE, load, prefetch, store
 from fastsom.kernels.metrics import doubles_at
 from fastsom.kernels.simd import multiply_add, where
-from fastsom.kernels.team import Team
+from fastsom.kernels.sorting import sort_by_key
+from fastsom.kernels.team import Team, scratch
 from fastsom.kernels.threads import parallel, thread_count
 
 _BATCH = 1024
+_WIDE = 256
+#: This many make it cheap to clear and merge a part's sums.
+_ROWS_PER_UNIT_IN_A_PART = 24
 _NO_VALUES = np.empty(0)
 
 
@@ -39,8 +45,15 @@ class UnitSums(NamedTuple):
 
     @property
     def mean_distance(self) -> float:
-        _, mass, distance = self.tallies.sum(axis=0).tolist()
-        return distance / mass if mass else float("nan")
+        return _mean_distance(self.tallies)
+
+
+@kernel
+def _mean_distance(tallies: np.ndarray) -> float:
+    mass = distance = 0.0
+    for unit in range(tallies.shape[0]):
+        mass, distance = mass + tallies[unit, 1], distance + tallies[unit, 2]
+    return distance / mass
 
 
 def add_rows(
@@ -52,17 +65,23 @@ def add_rows(
 ) -> None:
     """Add each row to its winner's sums. A row whose winner is -1 is left out, and
     `distances` may stop short of the rows."""
-    n_units = len(sums.tallies)
-    cost = len(X) * (2 + 0.15 * X.shape[1])
-    n_owners = min(thread_count(), n_units) if cost > 100_000 else 1
+    n_rows, n_units = len(X), len(sums.tallies)
+    n_parts = max(1, n_rows // max(_ROWS_PER_UNIT_IN_A_PART * n_units, 4096))
+    cost = n_rows * (2 + 0.15 * X.shape[1])
+    n_owners = min(-(-thread_count() // n_parts), n_units) if cost > 100_000 else 1
     bounds = np.zeros(n_owners + 1, np.int64)
     bounds[-1] = n_units
     if n_owners > 1:
-        sample = np.sort(winners[:: len(X) // (64 * n_owners) | 1])
+        sample = np.sort(winners[:: n_rows // (64 * n_owners) | 1])
         bounds[1:-1] = sample[len(sample) * np.arange(1, n_owners) // n_owners].clip(0)
     distances = _NO_VALUES if distances is None else distances
     weights = _NO_VALUES if weights is None else weights
-    _add_rows(n_owners, cost / n_owners, X, winners, distances, weights, bounds, *sums)
+    parts = [total[None] if n_parts == 1 else np.zeros((n_parts, *total.shape)) for total in sums]
+    n_tasks = n_parts * n_owners
+    _add_rows(n_tasks, cost / n_tasks, X, winners, distances, weights, bounds, *parts)
+    if n_parts > 1:
+        for total, part in zip(sums, parts, strict=True):
+            total += part.sum(axis=0)
 
 
 @parallel
@@ -73,25 +92,36 @@ def _add_rows(
     distances: np.ndarray,
     weights: np.ndarray,
     bounds: np.ndarray,
-    moments: np.ndarray,
-    tallies: np.ndarray,
+    part_moments: np.ndarray,
+    part_tallies: np.ndarray,
 ) -> None:
     n_rows, n_features = X.shape
-    missing = moments.shape[1] > n_features + DOUBLES
-    half = moments.shape[1] // 2
-    mine = stack_array(np.uint64, (_BATCH,))
-    for owner in team:
+    n_parts, n_units, width = part_moments.shape
+    missing, half = width > n_features + DOUBLES, width // 2
+    # Very wide sums are taken unit by unit, so that each stays in the nearest cache meanwhile.
+    by_unit = n_features >= _WIDE
+    batch = 16 * _BATCH if by_unit else _BATCH
+    chosen = scratch(team, np.uint32, (batch + 1,))
+    mine = scratch(team, np.uint32, (batch,)) if by_unit else chosen
+    places = scratch(team, np.uint32, (n_units,))
+    for task in team:
+        part, owner = task % n_parts, task // n_parts
+        moments, tallies = part_moments[part], part_tallies[part]
         low, high = bounds[owner], bounds[owner + 1]
-        for first in range(0, n_rows, _BATCH):
+        stop = (part + 1) * n_rows // n_parts
+        for first in range(part * n_rows // n_parts, stop, batch):
             count = 0
-            for candidate in range(first, min(first + _BATCH, n_rows)):
-                mine[np.uint64(count)] = candidate
+            for candidate in range(first, min(first + batch, stop)):
+                chosen[np.uint64(count)] = candidate
                 winner = winners[np.uint64(candidate)]
                 count += (low <= winner) & (winner < high)
+            if by_unit:
+                sort_by_key(chosen[:count], winners, places[low:high], low, mine)
             for i in range(count):
                 if n_features > DOUBLES:
-                    for j in range(0, min(n_features, 64), CACHE_LINE // 4):
-                        prefetch(X, (mine[min(i + 12, count - 1)], j))
+                    ahead = mine[min(i + 1 + 512 // n_features, count - 1)]
+                    for j in range(0, n_features + DOUBLES, CACHE_LINE // X.itemsize):
+                        prefetch(X, (ahead, j))
                 row = mine[i]
                 unit = np.uint64(winners[row])
                 weight = weights[row] if weights.shape[0] else 1.0

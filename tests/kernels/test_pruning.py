@@ -41,7 +41,7 @@ def make_problem(kind, rng, n_rows, n_units, n_features):
 
 
 def sweep_patches(X, partition, plan):
-    n_patches = len(partition.patches.centres.points)
+    n_patches = partition.n_patches
     nearest = nearest_patches(X, partition, plan.request).astype(np.int32)
     order = sort_rows(nearest, np.arange(n_patches), n_patches)
     return sweep(X, partition.frame, plan.request, True, partition.patches, order)
@@ -111,7 +111,7 @@ def test_clustered_rows_score_few_units():
 
 
 def test_a_flat_map_is_scored_in_few_dimensions():
-    assert plan_for("sheet", 300)[1].frame.units.points.shape[1] < 50
+    assert plan_for("sheet", 300)[1].frame.units.values.shape[1] < 50
 
 
 def test_far_groups_are_scored_by_gaps():
