@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +17,8 @@ Row = Sequence[str]
 # The layout is judged from this many rows and columns.
 HEAD_ROWS = 200
 _HEAD_COLUMNS = 200
+# The decimal mark is judged from about this many cells, spread over the file.
+SAMPLE_CELLS = 10_000
 _SUMMARY = re.compile(r"((grand )?totals?|sum|summe|gesamt|mean|average):?", re.IGNORECASE)
 
 
@@ -139,15 +141,15 @@ def text_table(
             notes.append(f"skipped line {lines[-1]}, a summary of the rows above: {shorten(cell)}")
             cells, lines = [column[:-1] for column in cells], lines[:-1]
             break
-    decimal = options.decimal or _find_decimal(texts, likely_decimal)
+    step = max(1, sum(map(len, texts)) // SAMPLE_CELLS)
+    sample = (cell for column in texts for cell in column[::step].drop_null().to_pylist())
+    decimal = options.decimal or find_decimal(sample, likely_decimal)
     if decimal == ",":
         notes.append("read commas as decimal marks")
     return Table(make_columns(names, cells, decimal), lines, names is not None, notes)
 
 
-def _find_decimal(cells: Sequence[pa.Array], likely: str | None) -> str:
-    step = max(1, sum(map(len, cells)) // 20_000)
-    sample = (cell for column in cells for cell in column[::step].drop_null().to_pylist())
+def find_decimal(sample: Iterable[str], likely: str | None = None) -> str:
     mark, doubtful = decimal_evidence(sample)
     if mark is None and doubtful and likely is None:
         raise FileError(

@@ -46,7 +46,8 @@ class Lines:
 
 
 def decode_lines(content: bytes, encoding: str | None = None, skip: int = 0) -> Lines:
-    if encoding:
+    if encoding or not content:
+        encoding = encoding or "utf-8"
         text = content.decode(encoding).removeprefix("\ufeff")
     else:
         decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])

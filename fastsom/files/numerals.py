@@ -1,6 +1,7 @@
 """Numbers as people write them: missing marks, decimal commas, thousands and units."""
 
 import re
+import unicodedata
 from collections.abc import Iterable
 
 import numpy as np
@@ -24,11 +25,14 @@ def _pattern(mark: str, grouped: bool = True) -> str:
 
 
 _NUMBER = {mark: re.compile(_pattern(mark), re.ASCII) for mark in ".,"}
+# Accountants write -5 as (5) or 5-.
+_DEBIT = r"^\(([\d.,]+)\)$|^([\d.,]+)-$"
 _WITH_UNIT = re.compile(r"([$€£¥] ?)?[-+]?\d[\d.,]*( ?[%$€£¥]| ?°[CF]?| [^\W\d][^\s]{0,5})?")
 
 
 def _bare(cell: str) -> str:
-    return cell.strip().replace("\u2212", "-").replace("\xa0", " ").replace("\u202f", " ")
+    cell = unicodedata.normalize("NFKC", cell).strip().replace("\u2212", "-")
+    return re.sub(_DEBIT, r"-\1\2", cell) if cell.endswith((")", "-")) else cell
 
 
 def is_number(cell: str) -> bool:
@@ -101,6 +105,7 @@ def _written_numbers(
         return numbers, None
 
     cells = pc.replace_substring(pc.utf8_normalize(cells, "NFKC"), "\u2212", "-")
+    cells = pc.replace_substring_regex(cells, _DEBIT, r"-\1\2")
     cells = _without_unit(cells, probe[len(probe) // 2])
     fits = pc.match_substring_regex(cells, _pattern(decimal))
     if not pc.all(fits).as_py():
@@ -117,5 +122,5 @@ def _without_unit(cells: pa.Array, example: str) -> pa.Array:
     found = _WITH_UNIT.fullmatch(_bare(example))
     if not found or not (found[1] or found[2]):
         return cells
-    unit = pc.utf8_normalize((found[1] or found[2]).strip(), "NFKC").as_py()
+    unit = (found[1] or found[2]).strip()
     return pc.utf8_trim_whitespace(pc.replace_substring(cells, unit, "", max_replacements=1))

@@ -161,13 +161,13 @@ def _unfit(table: Table, column: Column) -> str:
         role = table.roles[column.number - 1]
         return {"feature": "", "label": "a label"}.get(role, role)
     if column.values is None:
-        return f"text, such as {shorten(column.cells.drop_null()[0].as_py(), 24)}"
+        return f"text, such as {shorten(column.cells[column.first_word()].as_py(), 24)}"
     return "" if not np.isnan(column.values).all() or column.stray is not None else "empty"
 
 
 def _whole_numbers(column: Column) -> np.ndarray | None:
     """The numbers of a column that holds whole ones only."""
-    if column.values is None or np.any(column.values[:100] % 1 > 0):
+    if column.values is None or np.any(np.floor(column.values[:100]) < column.values[:100]):
         return None
     values = column.values[np.isfinite(column.values)]
     return values if len(values) and not np.any(values % 1) else None

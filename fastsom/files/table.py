@@ -62,9 +62,14 @@ class Column:
     def text(self) -> pa.Array:
         return self.cells.cast(pa.large_string())
 
+    def first_word(self) -> int:
+        """The first row of a text column that holds something other than a number."""
+        cells = (cell.as_py() or "" for cell in self.cells)
+        return next(row for row, cell in enumerate(cells) if numerals.is_word(cell))
+
     def categories(self) -> tuple[NDArray[np.intp], list[str]]:
         """Each row's index into the distinct values, or -1 where missing; and those values."""
-        if self.values is not None and self.stray is None and self._exact_as_floats():
+        if self.values is not None and self.plainly_numeric():
             known = ~np.isnan(self.values)
             codes = np.full(len(known), -1)
             distinct, codes[known] = np.unique(self.values[known], return_inverse=True)
@@ -76,8 +81,12 @@ class Column:
         recoded = np.array([*map(index.get, spellings), -1])
         return recoded[coded.indices.fill_null(-1).to_numpy()], names
 
-    def _exact_as_floats(self) -> bool:
-        """False for codes such as 007, and for those too long for a float."""
+    def plainly_numeric(self) -> bool:
+        """Whether `values` says all that the cells do: no strays, and no codes such as 007."""
+        if self.values is None or self.stray is not None:
+            return False
+        if np.any(np.floor(self.values[:100]) < self.values[:100]):
+            return True
         return not pc.any(pc.match_substring_regex(self.text(), r"^(0\d+|\d{16,})$")).as_py()
 
 
@@ -111,11 +120,7 @@ class Table:
 
     def numbers(self, column: Column) -> NDArray[np.floating]:
         if column.values is None:
-            row = next(
-                row
-                for row, cell in enumerate(column.cells)
-                if cell.is_valid and numerals.is_word(cell.as_py())
-            )
+            row = column.first_word()
         elif column.stray is not None:
             row = column.stray
         elif np.isinf(column.values).any():

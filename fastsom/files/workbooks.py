@@ -1,5 +1,6 @@
 """Spreadsheets: .xlsx, .xls and .ods."""
 
+from dataclasses import replace
 from io import BytesIO
 from typing import Any
 
@@ -7,7 +8,14 @@ import numpy as np
 import pyarrow as pa
 from python_calamine import CalamineError, CalamineWorkbook, SheetVisibleEnum
 
-from fastsom.files.layout import HEAD_ROWS, find_layout, preamble_notes, text_table
+from fastsom.files.layout import (
+    HEAD_ROWS,
+    SAMPLE_CELLS,
+    find_decimal,
+    find_layout,
+    preamble_notes,
+    text_table,
+)
 from fastsom.files.numerals import is_number
 from fastsom.files.table import FileError, ReadOptions, Table
 
@@ -36,7 +44,12 @@ def read_workbook(content: bytes, options: ReadOptions) -> Table:
     if len(book.sheet_names) > 1:
         notes.append(f"read sheet {name!r} of {len(book.sheet_names)}; --sheet chooses another")
     names = None if layout.header is None else head[layout.header]
-    cells = [_as_cells(column) for column in zip(*rows[layout.start :], strict=True)]
+    body = rows[layout.start :]
+    sample = body[:: max(1, len(body) * len(body[0]) // SAMPLE_CELLS)]
+    typed = (value for row in sample for value in row if isinstance(value, str))
+    decimal = options.decimal or find_decimal(typed)
+    cells = [_as_cells(column, decimal) for column in zip(*body, strict=True)]
+    options = replace(options, decimal=decimal)
     table = text_table(names, cells, np.array(lines[layout.start :]), options, notes)
     table.line_word = "row"
     return table
@@ -68,12 +81,13 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> str:
     return next(name for name, n in zip(shown, numbers, strict=True) if 2 * n >= max(numbers))
 
 
-def _as_text(value: Any) -> str:
-    return str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+def _as_text(value: Any, decimal: str = ".") -> str:
+    if isinstance(value, float):
+        return str(value).removesuffix(".0").replace(".", decimal)
+    return str(value)
 
 
-def _as_cells(values: tuple[Any, ...]) -> pa.Array:
-    """True numbers stay numbers, so that no decimal mark of the text cells applies to them."""
+def _as_cells(values: tuple[Any, ...], decimal: str) -> pa.Array:
     if all(type(value) in (float, int) or value == "" for value in values):
         return pa.array([None if value == "" else float(value) for value in values], pa.float64())
-    return pa.array([_as_text(value) or None for value in values], pa.large_string())
+    return pa.array([_as_text(value, decimal) or None for value in values], pa.large_string())
