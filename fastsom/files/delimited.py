@@ -1,7 +1,10 @@
 """Text tables: cells parted by commas, semicolons, tabs, bars or runs of spaces."""
 
 import re
+from dataclasses import replace
+from itertools import chain
 
+from fastsom.files.cells import SPACES, cut_columns, join_quoted, split
 from fastsom.files.layout import (
     HEAD_ROWS,
     Layout,
@@ -10,8 +13,8 @@ from fastsom.files.layout import (
     text_table,
     usual_width,
 )
-from fastsom.files.lines import SPACES, Lines, cut_columns, join_quoted, split
-from fastsom.files.numerals import NO_NUMBER, is_number, is_word
+from fastsom.files.lines import Lines
+from fastsom.files.numerals import MISSING, NO_NUMBER, decimal_evidence, is_number, is_word
 from fastsom.files.table import FileError, ReadOptions, Table, counted, shorten
 
 # In order of preference, where several fit a file equally well.
@@ -22,27 +25,41 @@ _HEAD_CHARACTERS = 200_000
 
 
 def read_delimited(lines: Lines, options: ReadOptions) -> Table:
-    n_head = min(HEAD_ROWS, max(20, _HEAD_CHARACTERS // len(lines.texts[len(lines) // 2])))
-    delimiter = options.delimiter or _find_delimiter(lines.texts[:n_head])
+    n_head = min(HEAD_ROWS, max(20, _HEAD_CHARACTERS // len(lines.text(len(lines) // 2))))
+    delimiter = options.delimiter or _find_delimiter(lines[:n_head].texts)
     lines = join_quoted(lines, delimiter)
-    rows = [split(_uncommented(text), delimiter) for text in lines.texts[:n_head]]
+    head = lines[:n_head]
+    rows = [split(_uncommented(text), delimiter) for text in head.texts]
     width = usual_width(rows)[0]
     rows = [_fitted(row, width) for row in rows]
     layout = find_layout(rows, options.header)
     names = None if layout.header is None else rows[layout.header]
     if names is None and layout.start and options.header is None:
-        names = _uneven_header(lines, rows, layout.start, delimiter)
+        names = _uneven_header(head, rows, layout.start, delimiter)
         layout = Layout(None if names is None else layout.start - 1, layout.start)
 
-    notes = preamble_notes(lines.texts, lines.numbers.tolist()[: layout.start], layout)
-    body = lines[layout.start :].without_comments("# ")
+    notes = preamble_notes(head.texts, head.numbers.tolist(), layout)
+    body = lines[layout.start :].without("^# ")
     if len(body) < len(lines) - layout.start:
         notes.append(f"skipped {counted(len(lines) - layout.start - len(body), 'comment line')}")
-    while width > 1 and body and _is_footer(body.texts[-1], delimiter):
-        notes.append(f"skipped line {body.numbers[-1]} below the data: {shorten(body.texts[-1])}")
+    while width > 1 and body and _is_footer(body.text(-1), delimiter):
+        notes.append(f"skipped line {body.numbers[-1]} below the data: {shorten(body.text(-1))}")
         body = body[:-1]
-    cells = cut_columns(body, delimiter, width)
+    first = [row for row in rows[layout.start :] if len(row) == width]
+    options = replace(options, decimal=options.decimal or decimal_evidence(chain(*first))[0])
+    decimal = options.decimal or "."
+    cells = cut_columns(body, delimiter, width, _plain_columns(first, decimal), decimal)
     return text_table(names, cells, body.numbers, options, notes, "," if delimiter == ";" else None)
+
+
+def _plain_columns(rows: list[list[str]], decimal: str) -> list[int]:
+    """The columns of plain numbers. Long whole ones may be codes, whose text must be kept."""
+    plain = re.compile(rf" *[-+]?(\d*[{decimal}]\d+([eE][-+]?\d+)?|0|[1-9]\d{{0,3}}) *")
+    return [
+        index
+        for index, cells in enumerate(zip(*rows, strict=True))
+        if (present := set(cells).difference(MISSING)) and all(map(plain.fullmatch, present))
+    ]
 
 
 def _uncommented(text: str) -> str:

@@ -5,14 +5,16 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+import pyarrow as pa
 
+from fastsom.files.cells import SPACES, cut_columns
 from fastsom.files.codebook import Codebook, check_count, number_lines, read_details, weights_of
-from fastsom.files.layout import text_table
-from fastsom.files.lines import SPACES, Lines, cut_columns
+from fastsom.files.layout import HEAD_ROWS, text_table
+from fastsom.files.lines import Lines
 from fastsom.files.table import FileError, ReadOptions, Table, counted
 
-KEY = "the key"
-_ROLES = {"1": "feature", "9": KEY, "3": "label"}
+_KEY = "the key"
+_ROLES = {"1": "feature", "9": _KEY, "3": "label"}
 
 
 def is_data(lines: Lines, suffix: str) -> bool:
@@ -40,9 +42,8 @@ def read_data(lines: Lines, options: ReadOptions) -> Table:
 
 def _header_and_body(lines: Lines) -> tuple[list[str], Lines]:
     content = lines.without_comments()
-    marked = (text.lstrip().startswith("%") for text in content.texts)
-    start = next((index for index, mark in enumerate(marked) if not mark), len(content))
-    return [text.lstrip()[1:].strip() for text in content.texts[:start]], content[start:]
+    start = int(np.append(content.matching(r"^\s*%"), False).argmin())
+    return [text.lstrip()[1:].strip() for text in content[:start].texts], content[start:]
 
 
 def _sizes(header: list[str], index: int, count: int, meaning: str) -> list[int]:
@@ -59,11 +60,11 @@ def _names(text: str, width: int) -> list[str]:
     raise FileError(f"the header has {counted(len(text.split()), 'name')} for {width} columns")
 
 
-def _cut(body: Lines, width: int) -> list:
+def _cut(body: Lines, width: int) -> list[pa.Array]:
     # Only tabs can mark an empty cell, or keep a text with spaces in one piece.
-    tabbed = bool(body) and all(text.count("\t") >= width - 1 for text in body.texts)
-    if body and width > len(body.texts[0]):
-        check_count("columns", width, len(body.texts[0].split()))
+    tabbed = bool(body) and all(text.count("\t") >= width - 1 for text in body[:HEAD_ROWS].texts)
+    if body and width > len(body.text(0)):
+        check_count("columns", width, len(body.text(0).split()))
     return cut_columns(body, "\t" if tabbed and width > 1 else SPACES, width)
 
 
@@ -84,7 +85,13 @@ def codebook_lines(codebook: Codebook) -> list[str]:
     return [f"%{rows} {cols}", f"%{dimension}", *codebook.comments("%"), *codebook.unit_lines()]
 
 
-def winner_lines(shape: tuple[int, int], units: np.ndarray, keys: Sequence[int]) -> list[str]:
+def keys(table: Table) -> Sequence[object]:
+    if table.roles and _KEY in table.roles:
+        return table.columns[table.roles.index(_KEY)].text().to_pylist()
+    return range(table.n_rows)
+
+
+def winner_lines(shape: tuple[int, int], units: np.ndarray, keys: Sequence[object]) -> list[str]:
     """A .bm file. Rows without a winner (unit -1) are left out."""
     body = [
         f"{key} {unit // shape[1]} {unit % shape[1]}"

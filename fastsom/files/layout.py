@@ -38,8 +38,10 @@ def usual_width(rows: Sequence[Row]) -> tuple[int, int]:
 
 def find_layout(rows: Sequence[Row], header: bool | None) -> Layout:
     """The layout of a table that starts with `rows`, none of which is blank."""
-    width = min(usual_width(rows)[0], _HEAD_COLUMNS)
-    rows = [[cell.strip() for cell in row[:width]] for row in rows]
+    full_width = usual_width(rows)[0]
+    width = min(full_width, _HEAD_COLUMNS)
+    # A row of another width is cut to less, so that it stays uneven.
+    rows = [[cell.strip() for cell in row[: width - (len(row) != full_width)]] for row in rows]
     numeric = _numeric_columns([row for row in rows if len(row) == width])
     if not numeric:
         return Layout(None, 0) if header is False or len(rows) > 1 else Layout(0, 1)
@@ -65,8 +67,8 @@ def find_layout(rows: Sequence[Row], header: bool | None) -> Layout:
         units = names + 1 in worded and len(numeric) > 1 and not count(rows[names + 1], is_number)
         return Layout(names, names + 1 + units)
 
-    # Rows just above the first full one are data too if they only lack numbers.
-    while data and len(rows[data - 1]) == width and not _is_title(rows[data - 1], numeric):
+    # A faulty first row must be reported as data, not skipped as a title.
+    while data and not _is_title(rows[data - 1], width, numeric):
         data -= 1
     if header or (header is None and _numbers_name_columns(rows[data:], numeric)):
         return Layout(data, data + 1)
@@ -87,8 +89,10 @@ def _is_full(row: Row) -> bool:
     return len(row) == 1 or any(row[1:])
 
 
-def _is_title(row: Row, numeric: Sequence[int]) -> bool:
-    """Whether `row` is a padded title, or a detail such as "Exported, 1 May"."""
+def _is_title(row: Row, width: int, numeric: Sequence[int]) -> bool:
+    """Whether `row` is a title, or a detail such as "Exported, 1 May"."""
+    if len(row) != width:
+        return len(row) < 2 or 2 * sum(map(is_number, row)) <= len(row)
     return is_word(row[0]) and 0 in numeric and not any(row[1 if len(row) < 4 else 2 :])
 
 
@@ -142,11 +146,17 @@ def text_table(
             cells, lines = [column[:-1] for column in cells], lines[:-1]
             break
     step = max(1, sum(map(len, texts)) // SAMPLE_CELLS)
-    sample = (cell for column in texts for cell in column[::step].drop_null().to_pylist())
+    sample = (cell for column in texts for cell in _every(step, column))
     decimal = options.decimal or find_decimal(sample, likely_decimal)
     if decimal == ",":
         notes.append("read commas as decimal marks")
     return Table(make_columns(names, cells, decimal), lines, names is not None, notes)
+
+
+def _every(step: int, column: pa.Array) -> list[str]:
+    """Runs of cells from all over `column`; single cells would be slow to pick from its chunks."""
+    runs = (column[start : start + 20] for start in range(0, len(column), 20 * step))
+    return [cell for run in runs for cell in run.to_pylist() if cell]
 
 
 def find_decimal(sample: Iterable[str], likely: str | None = None) -> str:

@@ -1,48 +1,88 @@
-"""The lines of a text file, and cutting them into columns of text."""
+"""The lines of a text file, held in one buffer so that a million cost no Python loop."""
 
-import csv
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
-from itertools import pairwise
+from codecs import BOM_UTF8
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
-import pyarrow.csv
+import pyarrow.compute as pc
 from bs4 import UnicodeDammit
 from numpy.typing import NDArray
 
-from fastsom.files.numerals import MISSING
-from fastsom.files.table import FileError, counted, shorten
+from fastsom.files.table import FileError
 
-# As a delimiter, a space stands for any run of spaces and tabs.
-SPACES = " "
-_WORD = re.compile(r'"((?:[^"]|"")*)"(?!\S)|(\S+)')
-_FILLER = ' \t,;|"\xa0\x1a'
+_BLANK = r'^[\s,;|"\xa0\x1a]*$'
+_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
+_BLOCK_BYTES = 1 << 20
 
 
 @dataclass(frozen=True)
 class Lines:
-    """Lines that are not blank, with their numbers in the file."""
+    """Lines that are not blank, each with its line end, and their numbers in the file."""
 
-    texts: list[str]
+    array: pa.LargeStringArray
     numbers: NDArray[np.intp]
     encoding: str = "utf-8"
 
     def __len__(self) -> int:
-        return len(self.texts)
+        return len(self.numbers)
 
     def __getitem__(self, part: slice) -> "Lines":
-        return Lines(self.texts[part], self.numbers[part], self.encoding)
+        return replace(self, array=self.array[part], numbers=self.numbers[part])
 
-    def where(self, keep: Sequence[bool]) -> "Lines":
-        if all(keep):
+    @cached_property
+    def texts(self) -> list[str]:
+        return [text.rstrip("\r\n") for text in self.array.to_pylist()]
+
+    def text(self, index: int) -> str:
+        return self.array[index].as_py().rstrip("\r\n")
+
+    @property
+    def offsets(self) -> NDArray[np.int64]:
+        """Where each line starts in `content`, and where the last one ends."""
+        offsets = self._offsets_in_buffer
+        return offsets - offsets[0]
+
+    @property
+    def content(self) -> NDArray[np.uint8]:
+        start, end = self._offsets_in_buffer[[0, -1]]
+        return np.frombuffer(self.array.buffers()[2], np.uint8)[start:end]
+
+    @property
+    def _offsets_in_buffer(self) -> NDArray[np.int64]:
+        offsets = np.frombuffer(self.array.buffers()[1], np.int64)
+        return offsets[self.array.offset : self.array.offset + len(self) + 1]
+
+    def matching(self, pattern: str) -> NDArray[np.bool_]:
+        return pc.match_substring_regex(self.array, pattern).to_numpy(zero_copy_only=False)
+
+    def without(self, pattern: str) -> "Lines":
+        keep = ~self.matching(pattern)
+        if keep.all():
             return self
-        texts = [text for text, kept in zip(self.texts, keep, strict=True) if kept]
-        return Lines(texts, self.numbers[np.array(keep)], self.encoding)
+        return replace(self, array=self.array.filter(keep), numbers=self.numbers[keep])
 
-    def without_comments(self, mark: str = "#") -> "Lines":
-        return self.where([not text.lstrip().startswith(mark) for text in self.texts])
+    def without_comments(self) -> "Lines":
+        return self.without(r"^\s*#")
+
+    def cut_at(self, starts: NDArray[np.intp]) -> "Lines":
+        """Longer lines, which begin with the lines `starts` and run to the next of them."""
+        offsets = self.offsets[np.append(starts, len(self))]
+        return replace(self, array=_strings(self.content, offsets), numbers=self.numbers[starts])
+
+
+def find_byte(content: NDArray[np.uint8], character: str) -> NDArray[np.intp]:
+    """Every position of an ASCII `character`. Blocks keep the mask within the cache."""
+    starts = range(0, len(content) + 1, _BLOCK_BYTES)
+    blocks = ((start, content[start : start + _BLOCK_BYTES]) for start in starts)
+    return np.concatenate([at + np.flatnonzero(block == ord(character)) for at, block in blocks])
+
+
+def _strings(content: NDArray[np.uint8], offsets: np.ndarray) -> pa.LargeStringArray:
+    buffers = pa.py_buffer(offsets.astype(np.int64)), pa.py_buffer(content)
+    return pa.LargeStringArray.from_buffers(len(offsets) - 1, *buffers)
 
 
 def decode_lines(content: bytes, encoding: str | None = None, skip: int = 0) -> Lines:
@@ -50,87 +90,22 @@ def decode_lines(content: bytes, encoding: str | None = None, skip: int = 0) -> 
         encoding = encoding or "utf-8"
         text = content.decode(encoding).removeprefix("\ufeff")
     else:
-        decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252"])
+        decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252", "latin-1"])
         text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
-    if text.count("\0", 0, 1000) > min(len(text), 1000) // 20:
+    if len(_CONTROL.findall(text[:1000])) > 25:
         raise FileError("this is not a text table, a workbook, Parquet or .npy")
+    # Only a file in another encoding needs a second copy.
+    same = encoding == "utf-8" and not content.startswith(BOM_UTF8)
+    utf8 = np.frombuffer(content if same else text.encode(), np.uint8)
+    ends = find_byte(utf8, "\n")
     if "\r" in text:
-        text = text.replace("\r\n", "\n").replace("\r", "\n")
-    texts = text.split("\n")
-    lines = Lines(texts, np.arange(1, len(texts) + 1), encoding)[skip:]
-    lines = lines.where([bool(text.lstrip(_FILLER)) for text in lines.texts])
+        returns = find_byte(utf8, "\r")
+        alone = utf8[np.minimum(returns + 1, len(utf8) - 1)] != ord("\n")
+        ends = np.sort(np.concatenate([ends, returns[alone]]))
+    offsets = np.concatenate([[0], ends + 1, [len(utf8)]])
+    offsets = offsets[:-1] if offsets[-2] == len(utf8) else offsets
+    lines = Lines(_strings(utf8, offsets), np.arange(1, len(offsets)), encoding)
+    lines = lines[skip:].without(_BLANK)
     if not lines:
         raise FileError("the file is empty")
     return lines
-
-
-def split(text: str, delimiter: str) -> list[str]:
-    if '"' not in text:
-        return text.split(None if delimiter == SPACES else delimiter)
-    if delimiter == SPACES:
-        return [bare or quoted.replace('""', '"') for quoted, bare in _WORD.findall(text)]
-    return next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
-
-
-def join_quoted(lines: Lines, delimiter: str) -> Lines:
-    """Joins the lines of each row that has a line break inside quotes."""
-    if delimiter == SPACES or not any('"' in text and text.count('"') % 2 for text in lines.texts):
-        return lines
-    reader = csv.reader(lines.texts, delimiter=delimiter, skipinitialspace=True)
-    starts = [0]
-    try:
-        starts.extend(reader.line_num for _ in reader)
-    except csv.Error:
-        raise FileError(f"line {lines.numbers[starts[-1]]} opens a quote that never ends") from None
-    texts = ["\n".join(lines.texts[a:b]) for a, b in pairwise(starts)]
-    if "\n" in texts[-1] and texts[-1].count('"') % 2:
-        raise FileError(f"line {lines.numbers[starts[-2]]} opens a quote that never ends")
-    return Lines(texts, lines.numbers[starts[:-1]], lines.encoding)
-
-
-def cut_columns(lines: Lines, delimiter: str, width: int) -> list[pa.Array]:
-    """`width` columns of text. A line with another number of cells is an error."""
-    if not lines:
-        raise FileError("the file has no rows of data")
-    texts = lines.texts
-    if delimiter == SPACES:
-        texts = [" ".join(text.split()) for text in texts]
-    # Arrow is quick but strict, so each line that it would misread or refuse is rewritten first.
-    cell = rf'(?:"[^"{re.escape(delimiter)}]*"|[^"{re.escape(delimiter)}]*)'
-    simply_quoted = re.compile(f"{cell}(?:{re.escape(delimiter)}{cell})*").fullmatch
-    regular = [
-        text
-        if text.count(delimiter) == width - 1 and ('"' not in text or simply_quoted(text))
-        else _regularize(text, number, delimiter, width)
-        for text, number in zip(texts, lines.numbers.tolist(), strict=True)
-    ]
-    names = [str(column) for column in range(width)]
-    table = pyarrow.csv.read_csv(
-        pa.py_buffer(("\n".join(regular) + "\n").encode()),
-        pyarrow.csv.ReadOptions(
-            column_names=names, block_size=max(1 << 22, 64 * max(map(len, regular)))
-        ),
-        pyarrow.csv.ParseOptions(
-            delimiter=delimiter, newlines_in_values=True, ignore_empty_lines=False
-        ),
-        pyarrow.csv.ConvertOptions(
-            column_types=dict.fromkeys(names, pa.large_string()),
-            null_values=MISSING,
-            strings_can_be_null=True,
-        ),
-    )
-    return [column.combine_chunks() for column in table.columns]
-
-
-def _regularize(text: str, number: int, delimiter: str, width: int) -> str:
-    cells = split(text, delimiter)
-    if len(cells) > width and not "".join(cells[width:]).strip():
-        cells = cells[:width]
-    elif len(cells) > width and delimiter == "\t":
-        cells = [cell for cell in cells if cell]
-    if len(cells) != width:
-        raise FileError(
-            f"line {number} has {counted(len(cells), 'cell')} where the others have {width}: "
-            + shorten(text)
-        )
-    return delimiter.join('"' + cell.replace('"', '""') + '"' for cell in cells)

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable
+from statistics import mode
 
 import numpy as np
 import pyarrow as pa
@@ -15,7 +16,7 @@ _MISSING_NUMBERS = ("-", "--", "\u2013", "\u2014", ".", "..", "None", "none", "n
 NO_NUMBER = frozenset(MISSING + _MISSING_NUMBERS)
 _OTHER_MARK = {".": ",", ",": "."}
 # Enough cells to tell a column of words from one of numbers.
-_PROBE = 2000
+_PROBE = 500
 
 
 def _pattern(mark: str, grouped: bool = True) -> str:
@@ -73,21 +74,23 @@ def read_cells(
     if numbers is not None:
         return cells, numbers, None
     cells = _without(pc.utf8_trim(cells, " \t\r\n\0\xa0\u3000"), MISSING)
-    return cells, *_written_numbers(_without(cells, _MISSING_NUMBERS), decimal)
+    return cells, *_written_numbers(cells, decimal)
 
 
 def _without(cells: pa.Array, marks: tuple[str, ...]) -> pa.Array:
-    return pc.if_else(pc.is_in(cells, pa.array(marks, cells.type)), None, cells)
+    marked = pc.is_in(cells, pa.array(marks, cells.type))
+    return pc.if_else(marked, None, cells) if pc.any(marked).as_py() else cells
 
 
 def _plain_numbers(cells: pa.Array, decimal: str) -> NDArray[np.float64] | None:
+    # Failing is slow, so a few cells go first.
+    if len(cells) > _PROBE and _plain_numbers(cells[:_PROBE], decimal) is None:
+        return None
     if decimal == ",":
         if pc.any(pc.match_substring(cells, ".")).as_py():
             return None
         cells = pc.replace_substring(cells, ",", ".")
     try:
-        # A failing cast is slow, so a few cells go first.
-        cells[:20].cast(pa.float64())
         return cells.cast(pa.float64()).to_numpy(zero_copy_only=False)
     except pa.ArrowInvalid:
         return None
@@ -98,15 +101,17 @@ def _written_numbers(
 ) -> tuple[NDArray[np.float64] | None, int | None]:
     present = cells.drop_null()
     probe = present[:: max(1, len(present) // _PROBE)].to_pylist()
-    if 2 * sum(map(is_number, probe)) < len(probe):
+    figures = [cell for cell in probe if is_number(cell)]
+    if len(figures) < sum(map(is_word, probe)):
         return None, None
+    cells = _without(cells, _MISSING_NUMBERS)
     numbers = _plain_numbers(cells, decimal)
     if numbers is not None:
         return numbers, None
 
     cells = pc.replace_substring(pc.utf8_normalize(cells, "NFKC"), "\u2212", "-")
     cells = pc.replace_substring_regex(cells, _DEBIT, r"-\1\2")
-    cells = _without_unit(cells, probe[len(probe) // 2])
+    cells = _without_unit(cells, figures)
     fits = pc.match_substring_regex(cells, _pattern(decimal))
     if not pc.all(fits).as_py():
         other = pc.match_substring_regex(cells, _pattern(_OTHER_MARK[decimal], grouped=False))
@@ -117,10 +122,10 @@ def _written_numbers(
     return _plain_numbers(pc.if_else(fits, cells, None), decimal), None if stray < 0 else stray
 
 
-def _without_unit(cells: pa.Array, example: str) -> pa.Array:
-    """Strips the unit of `example`. A cell in another unit keeps it, and so becomes a stray."""
-    found = _WITH_UNIT.fullmatch(_bare(example))
-    if not found or not (found[1] or found[2]):
+def _without_unit(cells: pa.Array, examples: list[str]) -> pa.Array:
+    """Strips the commonest unit. A cell in another unit keeps it, and so becomes a stray."""
+    found = [_WITH_UNIT.fullmatch(_bare(example)) for example in examples]
+    unit = mode([(it[1] or it[2] or "").strip() if it else "" for it in found] or [""])
+    if not unit:
         return cells
-    unit = (found[1] or found[2]).strip()
     return pc.utf8_trim_whitespace(pc.replace_substring(cells, unit, "", max_replacements=1))

@@ -35,6 +35,12 @@ class Selection:
     def names(self) -> list[str]:
         return [column.name for column in self.features]
 
+    @property
+    def others(self) -> list[Column]:
+        """The label and the columns that are left out, in the file's order."""
+        used = {column.number for column in self.features}
+        return [column for column in self.table.columns if column.number not in used]
+
     def matrix(self) -> np.ndarray:
         """`(rows, features)` numbers, NaN where a cell is missing."""
         return self.table.matrix(self.features)
@@ -79,16 +85,22 @@ def select_columns(
     return Selection(table, features, target, left_out, reason)
 
 
-def match_columns(table: Table, names: Sequence[str] | None, count: int) -> Selection:
-    """The `count` columns that a model needs: by name, or by order where one side has no names."""
-    anonymous = names is None or all(re.fullmatch(r"column_\d+", name) for name in names)
+def match_columns(
+    table: Table, names: Sequence[str] | None, count: int, columns: Sequence[str] = ()
+) -> Selection:
+    """The `count` columns that a model needs: `columns` if given, else those with its `names`.
+
+    Where the model or the file has no names, the columns are taken in order.
+    """
     exact, loose = _name_indices(table)
-    by_name = [exact.get(name) or loose.get(name_key(name)) for name in names or []]
-    features = [column for column in by_name if column]
-    if anonymous or not table.named:
-        numeric = [column for column in table.columns if column.values is not None]
-        # A file of the model's width is all features, whatever its columns look like.
-        in_order = numeric if len(numeric) <= count else select_columns(table).features
+    found = {name: exact.get(name) or loose.get(name_key(name)) for name in names or []}
+    features = list({column.number: column for column in found.values() if column}.values())
+    if columns:
+        features = find_columns(table, columns)
+        if len(features) != count:
+            raise FileError(f"the model needs {count} columns, not the {len(features)} asked for")
+    elif not table.named or all(re.fullmatch(r"column_\d+", name) for name in found):
+        in_order = _plain_features(table, count)
         if len(in_order) == count:
             features = in_order
             table.notes.append("matched the columns to the model's by their order")
@@ -97,16 +109,25 @@ def match_columns(table: Table, names: Sequence[str] | None, count: int) -> Sele
                 f"the model needs {count} columns and the file has {len(in_order)} of numbers, "
                 "with no names to match them by; choose them with --columns"
             )
-    elif len({column.number for column in features}) < count:
-        lacking = [name for name in names or [] if name not in exact]
-        absent = [name for name in lacking if name_key(name) not in loose] or lacking
+    elif len(features) < count:
+        absent = [name for name, column in found.items() if not column or column.name != name]
+        absent = [name for name in absent if not found[name]] or absent
         raise FileError(
             f"the model needs the column{'s' * (len(absent) > 1)} {_listed(absent)}; "
-            f"the file has {_listed([column.name for column in table.columns])}"
+            f"the file has {_listed(list(exact))}"
         )
     used = {column.number for column in features}
     others = [(column, "not in the model") for column in table.columns if column.number not in used]
     return Selection(table, features, None, others)
+
+
+def _plain_features(table: Table, count: int) -> list[Column]:
+    """The features of `table`, with a model's width as the hint that a short file needs."""
+    numeric = [column for column in table.columns if column.values is not None]
+    if not table.roles and len(numeric) == count:
+        keys = _key_columns(table) if table.named or table.n_rows >= 20 else {}
+        return [column for column in numeric if column.number not in keys]
+    return select_columns(table).features
 
 
 def find_columns(table: Table, specs: Sequence[str]) -> list[Column]:
@@ -162,7 +183,7 @@ def _unfit(table: Table, column: Column) -> str:
         return {"feature": "", "label": "a label"}.get(role, role)
     if column.values is None:
         return f"text, such as {shorten(column.cells[column.first_word()].as_py(), 24)}"
-    return "" if not np.isnan(column.values).all() or column.stray is not None else "empty"
+    return ""
 
 
 def _whole_numbers(column: Column) -> np.ndarray | None:
@@ -209,7 +230,7 @@ def _key_reason(column: Column, first: bool) -> str:
 def _has_classes(column: Column, n_rows: int) -> bool:
     """Whether a column has a few values, each in several rows."""
     if column.values is None:
-        return 2 * pc.count_distinct(column.cells).as_py() <= max(n_rows, 4) + 2
+        return 2 <= pc.count_distinct(column.cells).as_py() <= n_rows / 2 + 1
     values = _whole_numbers(column)
     most = min(n_rows / 2, max(10, math.sqrt(n_rows)), 100)
     return values is not None and 2 <= len(np.unique(values)) <= most

@@ -39,8 +39,8 @@ def read_data(lines: Lines, options: ReadOptions) -> Table:
     if not dimension or not body:
         raise FileError("the file has no rows of data")
     # A line cannot hold more cells than characters, which also bounds an absurd dimension.
-    splits = min(dimension, max(map(len, body.texts)))
-    texts = pc.ascii_trim_whitespace(pa.array(body.texts, pa.large_string()))
+    splits = min(dimension, len(body.content))
+    texts = pc.ascii_trim_whitespace(body.array)
     cells = pc.ascii_split_whitespace(texts, max_splits=splits)
     counts = pc.list_value_length(cells).to_numpy()
     if int(counts.min()) < dimension:
@@ -69,14 +69,14 @@ def read_data(lines: Lines, options: ReadOptions) -> Table:
 
 def _header_and_body(lines: Lines) -> tuple[re.Match[str], Lines]:
     content = lines.without_comments()
-    header = _HEADER.fullmatch(content.texts[0]) if content else None
+    header = _HEADER.fullmatch(content.text(0)) if content else None
     if not header:
         raise FileError("a SOM_PAK file starts with its dimension, as in '4 hexa 10 8 gaussian'")
     return header, content[1:]
 
 
 def _names(lines: Lines, dimension: int) -> list[str] | None:
-    for text in lines.texts[:200]:
+    for text in lines[:200].texts:
         mark, *names = text.split()
         if mark == "#n":
             if len(names) != dimension:
@@ -112,7 +112,7 @@ def read_codebook(lines: Lines) -> Codebook:
     labels = None
     if len(table.columns) > dimension:
         labels = np.array(table.columns[-1].text().fill_null("").to_pylist()).reshape(rows, cols)
-    comments = (text for text in lines.texts if text.startswith("#"))
+    comments = (text for text in lines[:200].texts if text.startswith("#"))
     return Codebook(weights, details | read_details(comments), labels)
 
 

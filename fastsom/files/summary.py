@@ -73,7 +73,7 @@ def _near_twins(classes: list[str]) -> list[str]:
             name
         )
     return [
-        f"{' and '.join(map(shorten, names))} differ only in spelling, and count as different classes"
+        f"{' and '.join(map(shorten, names))} differ only in spelling, yet are separate classes"
         for names in alike.values()
         if len(names) > 1
     ][:5]

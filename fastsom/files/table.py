@@ -47,20 +47,22 @@ class Column:
 
     name: str
     number: int
-    cells: pa.Array
+    cells: pa.Array | pa.ChunkedArray
     values: NDArray[np.floating] | None
     stray: int | None = None
 
     @property
     def empty(self) -> bool:
-        return self.cells.null_count == len(self.cells)
+        if self.values is None or self.stray is not None:
+            return False
+        return bool(np.isnan(self.values[:100]).all() and np.isnan(self.values).all())
 
     @property
     def numeric(self) -> bool:
         return self.values is not None and not self.empty
 
     def text(self) -> pa.Array:
-        return self.cells.cast(pa.large_string())
+        return pa.chunked_array(self.cells.cast(pa.large_string())).combine_chunks()
 
     def first_word(self) -> int:
         """The first row of a text column that holds something other than a number."""
@@ -85,6 +87,8 @@ class Column:
         """Whether `values` says all that the cells do: no strays, and no codes such as 007."""
         if self.values is None or self.stray is not None:
             return False
+        if pa.types.is_floating(self.cells.type):
+            return True
         if np.any(np.floor(self.values[:100]) < self.values[:100]):
             return True
         return not pc.any(pc.match_substring_regex(self.text(), r"^(0\d+|\d{16,})$")).as_py()
@@ -116,7 +120,7 @@ class Table:
 
     def matrix(self, columns: Sequence[Column]) -> NDArray[np.floating]:
         """`(rows, len(columns))` numbers, NaN where missing. Any other cell is an error."""
-        return np.stack([self.numbers(column) for column in columns], axis=1)
+        return np.stack([self.numbers(column) for column in columns]).T
 
     def numbers(self, column: Column) -> NDArray[np.floating]:
         if column.values is None:

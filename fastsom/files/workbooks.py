@@ -24,7 +24,9 @@ def read_workbook(content: bytes, options: ReadOptions) -> Table:
     try:
         book = CalamineWorkbook.from_filelike(BytesIO(content))
         name = _choose_sheet(book, options.sheet)
-        values = book.get_sheet_by_name(name).to_python(skip_empty_area=False)
+        values = book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+            skip_empty_area=False
+        )
     except CalamineError as error:
         raise FileError(f"this is not a workbook, or it is damaged ({error})") from None
     lines = [
@@ -73,7 +75,9 @@ def _choose_sheet(book: CalamineWorkbook, wanted: str | None) -> str:
     numbers = [
         sum(
             is_number(str(value))
-            for row in book.get_sheet_by_name(name).to_python(nrows=HEAD_ROWS)
+            for row in book.get_sheet_by_name(name, load_merged_cells=False).to_python(
+                nrows=HEAD_ROWS
+            )
             for value in row
         )
         for name in shown

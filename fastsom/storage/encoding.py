@@ -64,7 +64,7 @@ def encode(value: Any, path: str, arrays: dict[str, np.ndarray]) -> Any:
 
 def _encode_estimator(estimator: Any, path: str, arrays: dict[str, np.ndarray]) -> dict[str, Any]:
     name = type(estimator).__name__
-    if _known_class(name) is not type(estimator):
+    if _known_class(name).__module__ != type(estimator).__module__:
         raise TypeError(f"a model file cannot hold {type(estimator).__module__}.{name}")
     parameters = estimator.get_params(deep=False)
     fitted = {key: value for key, value in vars(estimator).items() if key not in parameters}

@@ -1,0 +1,3 @@
+from fastsom.cli import main
+
+main(prog_name="fastsom")

@@ -1,0 +1,93 @@
+"""The options and steps with which every command reads a table."""
+
+import codecs
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from fastsom.cli.outputs import status
+
+if TYPE_CHECKING:
+    from fastsom.files import Selection, Table
+
+EXISTING_FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+_DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+
+
+def stack(*decorators: Callable[[Any], Any]) -> Callable[[Any], Any]:
+    """Several options as one decorator."""
+
+    def decorate(command: Any) -> Any:
+        for decorator in reversed(decorators):
+            command = decorator(command)
+        return command
+
+    return decorate
+
+
+def _delimiter(_context: click.Context, _option: click.Parameter, text: str | None) -> str | None:
+    text = _DELIMITER_NAMES.get(text or "", text)
+    if text is not None and (len(text) != 1 or not text.isascii() or text in '"\r\n'):
+        raise click.BadParameter("give one character, 'tab' or 'space'")
+    return text
+
+
+def _encoding(_context: click.Context, _option: click.Parameter, name: str | None) -> str | None:
+    try:
+        "".encode(name or "utf-8")
+        return name and codecs.lookup(name).name
+    except LookupError:
+        raise click.BadParameter(f"{name!r} is unknown; try cp1251, gbk or shift_jis") from None
+
+
+columns_option = click.option(
+    "--columns", multiple=True, metavar="COLS", help="Use only these columns, as in area,3-5."
+)
+column_options = stack(
+    click.option(
+        "--label", metavar="COL", help="The column of classes: a name, or a number from 1."
+    ),
+    columns_option,
+    click.option("--drop", multiple=True, metavar="COLS", help="Leave these columns out."),
+)
+format_options = stack(
+    click.option("--header/--no-header", default=None, help="Whether a line names the columns."),
+    click.option("--delimiter", callback=_delimiter, help="One character, 'tab' or 'space'."),
+    click.option("--decimal", type=click.Choice([".", ","]), help="The decimal mark."),
+    click.option("--encoding", callback=_encoding, help="For text not in Unicode or Windows-1252."),
+    click.option("--sheet", help="The sheet of a workbook: a name, or a number from 1."),
+    click.option(
+        "--skip", type=click.IntRange(0), default=0, metavar="N", help="Ignore the first N lines."
+    ),
+)
+
+
+def read(file: Path, options: dict[str, Any]) -> "Table":
+    """The table in `file`. Takes the `format_options` out of `options`."""
+    with status(f"Reading {file.name}"):
+        from fastsom.files import read_table
+
+        names = ("header", "delimiter", "decimal", "encoding", "sheet", "skip")
+        return read_table(file, **{name: options.pop(name) for name in names})
+
+
+def select(file: Path, options: dict[str, Any], to_stderr: bool = False) -> "Selection":
+    """Reads `file` and says what became of each column. Takes the `column_options` too."""
+    from fastsom.files import select_columns
+    from fastsom.files.table import naming
+
+    table = read(file, options)
+    with naming(file):
+        chosen = {name: options.pop(name) for name in ("label", "columns", "drop")}
+        selection = select_columns(table, **chosen)
+        explain(selection, to_stderr)
+    return selection
+
+
+def explain(selection: "Selection", to_stderr: bool) -> None:
+    from fastsom.files.summary import account
+
+    for heading, text in account(selection):
+        click.echo(f"{heading}: {text}", err=to_stderr)

@@ -1,0 +1,75 @@
+"""`fastsom describe` and `fastsom normalize`: the commands that need no map."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from fastsom.cli.inputs import EXISTING_FILE, column_options, format_options, select
+from fastsom.cli.outputs import prepare_output, table_output_option, write_table
+
+
+@click.command()
+@click.argument("file", type=EXISTING_FILE)
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, and the rest on stderr.")
+@column_options
+@format_options
+def describe(file: Path, as_json: bool, **options: Any) -> None:
+    """Show how FILE is read, and each feature's range.
+
+    \b
+    Examples:
+      fastsom describe data/seeds.csv
+      fastsom describe survey.xlsx --label region --drop 1,year --json
+    """
+    from fastsom.files import summary
+
+    description = summary.describe(select(file, options, to_stderr=as_json))
+    if as_json:
+        click.echo(json.dumps(description, indent=2))
+        return
+    names = [summary.printable(feature["name"]) for feature in description["features"]]
+    width = max(map(len, [*names, "feature"]))
+    keys = ("min", "max", "mean")
+    click.echo(f"\n{'feature':<{width}}" + "".join(f"{key:>14}" for key in (*keys, "missing")))
+    for name, feature in zip(names, description["features"], strict=True):
+        numbers = "".join(f"{feature[key]:>14.7g}" for key in keys)
+        click.echo(f"{name:<{width}}{numbers}{feature['missing']:>14,}")
+
+
+@click.command()
+@click.argument("file", type=EXISTING_FILE)
+@click.option(
+    "--method",
+    type=click.Choice(["range", "multiplicative", "z_axis"]),
+    default="z_axis",
+    show_default=True,
+    help="Scale each column to [-1, 1] and stop, or go on to make each row a unit vector.",
+)
+@table_output_option
+@column_options
+@format_options
+def normalize(file: Path, method: str, out: Path | None, **options: Any) -> None:
+    """Print FILE as CSV with its features normalized.
+
+    The label and the columns that are left out pass through unchanged.
+
+    \b
+    Examples:
+      fastsom normalize data/people.csv --method range
+      fastsom normalize data/seeds.csv --method z_axis -o unit_vectors.csv
+    """
+    prepare_output(out, file)
+    selection = select(file, options, to_stderr=True)
+
+    from fastsom import KohonenNormalizer
+    from fastsom.files.results import beside
+
+    normalizer = KohonenNormalizer(method)
+    rows = normalizer.fit_transform(selection.matrix())
+    results = dict(zip(normalizer.get_feature_names_out(selection.names), rows.T, strict=True))
+    first = selection.features[0].number
+    before = beside([column for column in selection.others if column.number < first], results)
+    after = beside([column for column in selection.others if column.number > first], before)
+    write_table(before | after, out)

@@ -1,0 +1,105 @@
+"""A map trained on a user's table, and what is measured on it. Nothing here draws."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from sklearn.pipeline import Pipeline
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
+
+from fastsom.files import Selection
+from fastsom.som import SOM
+
+_SCALERS = {
+    "standard": StandardScaler,
+    "range": lambda: MinMaxScaler((-1, 1)),
+    # This changes no number, but it keeps the names of the columns.
+    "none": lambda: StandardScaler(with_mean=False, with_std=False),
+}
+_FOLDS = 5
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """`model` was trained on `selection`; `rows` are its features as the map saw them."""
+
+    selection: Selection
+    model: Pipeline
+    rows: np.ndarray
+    scale: str
+
+    @property
+    def som(self) -> SOM:
+        return self.model[-1]
+
+    @cached_property
+    def distances(self) -> np.ndarray:
+        return self.som.winner_distances(self.rows)
+
+    @cached_property
+    def classes(self) -> pd.Categorical | None:
+        label = self.selection.label
+        return label and pd.Categorical.from_codes(*label.categories())
+
+    @cached_property
+    def voters(self) -> np.ndarray:
+        """The rows that have both a class and a unit."""
+        if self.classes is None:
+            return np.empty(0, np.intp)
+        return np.flatnonzero((self.classes.codes >= 0) & (self.som.labels_ >= 0))
+
+    def vote(self, voters: np.ndarray) -> np.ndarray:
+        """`(units,)`: the code of the class that each unit gets from the rows `voters`."""
+        assert self.classes is not None
+        n_classes, weights = len(self.classes.categories), self.som.weights_
+        pairs = self.som.labels_[voters] * n_classes + self.classes.codes[voters]
+        units = weights.reshape(-1, weights.shape[2])
+        counts = np.bincount(pairs, minlength=len(units) * n_classes).reshape(-1, n_classes)
+        won = np.flatnonzero(counts.any(axis=1))
+        nearest = SOM.from_weights(units[won][None], metric=self.som.metric).predict(units)
+        nearest[won] = np.arange(len(won))
+        return counts[won].argmax(axis=1)[nearest]
+
+    @cached_property
+    def held_out_codes(self) -> np.ndarray | None:
+        """For each of `voters`, its unit's class by a vote in which its fold had no part."""
+        if len(self.voters) < _FOLDS:
+            return None
+        folds = np.random.default_rng(0).permutation(len(self.voters)) % _FOLDS
+        units = self.som.labels_[self.voters]
+        votes = np.array([self.vote(self.voters[folds != fold]) for fold in range(_FOLDS)])
+        return votes[folds, units]
+
+    @cached_property
+    def findings(self) -> list[tuple[str, str]]:
+        grid = self.som.grid_
+        layout = f"{grid.topology}{', toroidal' * grid.toroidal}"
+        empty = grid.n_units - np.count_nonzero(self.som.hits())
+        space = "the file's" if self.scale == "none" else "scaled"
+        findings = [
+            ("Map", f"{grid.rows} x {grid.cols} units, {layout}; {empty:,} without a row"),
+            ("Quantization error", f"{np.nanmean(self.distances):.4g} (in {space} units)"),
+            ("Topographic error", f"{self.som.topographic_error(self.rows):.4g}"),
+        ]
+        if self.classes is not None and self.held_out_codes is not None:
+            right = np.mean(self.held_out_codes == self.classes.codes[self.voters])
+            findings.append(("Class accuracy", f"{right:.3f} (unit vote, {_FOLDS} folds, one map)"))
+        return findings
+
+
+def analyse(selection: Selection, scale: str = "standard", **parameters: Any) -> Analysis:
+    """Scales the features, trains `SOM(**parameters)` around any gaps, and labels its units."""
+    scaler = _SCALERS[scale]()
+    rows = scaler.fit_transform(
+        pd.DataFrame(selection.matrix(), columns=selection.names, copy=False)
+    )
+    rows = np.ascontiguousarray(rows)
+    som = SOM(missing="ignore", **parameters).fit(rows, sample_weight=selection.table.weights)
+    som.set_params(verbose=False)
+    analysis = Analysis(selection, Pipeline([("scaler", scaler), ("som", som)]), rows, scale)
+    if analysis.classes is not None and len(analysis.voters):
+        names = analysis.classes.categories.to_numpy(dtype=str)
+        som.unit_labels_ = names[analysis.vote(analysis.voters)].reshape(som.grid_.shape)
+    return analysis

@@ -1,0 +1,154 @@
+"""The report's figures, drawn by `fastsom.plot`."""
+
+import base64
+import warnings
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from io import BytesIO
+from types import SimpleNamespace
+from typing import Any
+
+import matplotlib.pyplot as plt
+import numpy as np
+
+from fastsom import plot
+from fastsom.plot.geometry import edge_directions
+from fastsom.plot.palette import MOST_CLASSES
+from fastsom.report.analysis import Analysis
+
+_DOTS_PER_INCH = 120
+# More points than this only paint over each other.
+_MOST_POINTS = 20_000
+_MOST_FEATURE_MAPS = 36
+_MOST_CONFUSED_CLASSES = 100
+_LONGEST_NAME = 30
+
+CAPTIONS = {
+    "u_matrix": (
+        "U-matrix",
+        "Each unit's mean distance to its neighbours. Ridges part the clusters.",
+    ),
+    "class_membership": ("Class membership", "The classes of the rows that each unit wins."),
+    "hits": ("Hits", "How many rows each unit wins."),
+    "clusters": ("Clusters", "Groups of similar units that are connected on the grid."),
+    "feature_maps": ("Feature maps", "The units' values of each feature, in the file's units."),
+    "samples": ("Rows on the grid", "Each row at its unit, moved a little at random."),
+    "mesh": ("The map in data space", "The units and the scaled rows on two principal axes."),
+    "quantization_error": ("Quantization error", "The mean distance from a row to its unit."),
+    "adjustment": ("Average adjustment", "How far the units moved in each epoch."),
+    "confusion_matrix": (
+        "Confusion matrix",
+        "Each fifth of the rows, classified by a vote of the other rows on each unit. "
+        "The map itself was trained on all rows, without their classes.",
+    ),
+    "u_matrix_interleaved": ("U-matrix, interleaved", "With a cell between each two neighbours."),
+    "u_matrix_horizontal": ("U-matrix, horizontal", "Distances between neighbours in a row."),
+    "u_matrix_vertical": ("U-matrix, vertical", "Distances between neighbours in a column."),
+    "u_matrix_down_left": ("U-matrix, down left", "Distances to the neighbour below left."),
+    "u_matrix_down_right": ("U-matrix, down right", "Distances to the neighbour below right."),
+}
+
+
+@dataclass(frozen=True)
+class Figure:
+    name: str
+    title: str
+    caption: str
+    png: bytes
+    width: int
+
+    @property
+    def wide(self) -> bool:
+        return self.width > 750
+
+    @property
+    def data_uri(self) -> str:
+        return "data:image/png;base64," + base64.b64encode(self.png).decode()
+
+
+def has_drawable_classes(analysis: Analysis) -> bool:
+    return analysis.classes is not None and len(analysis.classes.categories) <= MOST_CLASSES
+
+
+def draw_figures(analysis: Analysis, clusters: np.ndarray) -> list[Figure]:
+    """Those of `CAPTIONS` that this map and table allow, in that order."""
+    figures = {
+        name: _render(name, draw, remark) for name, draw, remark in _plan(analysis, clusters)
+    }
+    return [figures[name] for name in CAPTIONS if name in figures]
+
+
+def _plan(analysis: Analysis, clusters: np.ndarray) -> Iterator[tuple[str, Callable[[], Any], str]]:
+    """Each figure's name, the call that draws it, and what to add to its caption."""
+    som, rows = analysis.som, analysis.rows
+    classes = analysis.classes if has_drawable_classes(analysis) else None
+    class_names = None if classes is None else {it: _fitting(it) for it in classes.categories}
+    yield "u_matrix", partial(plot.u_matrix, som), ""
+    yield "hits", partial(plot.hits, som), ""
+    yield "clusters", partial(plot.clusters, som, clusters), ""
+
+    names = [_fitting(name) for name in analysis.selection.names]
+    first = range(min(len(names), _MOST_FEATURE_MAPS))
+    remark = f"The first {len(first)} of {len(names):,}." * (len(first) < len(names))
+    yield (
+        "feature_maps",
+        partial(plot.feature_maps, analysis.model, first, feature_names=names),
+        remark,
+    )
+
+    some = np.sort(np.random.default_rng(0).permutation(len(rows))[:_MOST_POINTS])
+    points = (som, rows[some], None if classes is None else classes[some])
+    remark = f"A random {len(some):,} of the rows." * (len(some) < len(rows))
+    yield "samples", partial(plot.samples, *points, class_names=class_names), remark
+    if len(names) > 1 and np.ptp(som.weights_, axis=(0, 1)).any():
+        yield "mesh", partial(plot.mesh, *points, features="pca", class_names=class_names), remark
+
+    if len(som.history_["adjustment"]):
+        yield "quantization_error", partial(plot.quantization_error, som), ""
+        yield "adjustment", partial(plot.adjustment, som), ""
+    if len(som.grid_.edges):
+        directions = [name for name, edges in edge_directions(som.grid_).items() if edges.any()]
+        for kind in ["interleaved", *directions]:
+            yield f"u_matrix_{kind}", partial(plot.u_matrix, som, kind), ""
+
+    if classes is not None:
+        draw = partial(plot.class_membership, som, rows, classes, class_names=class_names)
+        yield "class_membership", draw, ""
+        if (
+            analysis.held_out_codes is not None
+            and len(classes.categories) <= _MOST_CONFUSED_CLASSES
+        ):
+            yield "confusion_matrix", partial(_confusion_matrix, analysis), ""
+
+
+def _confusion_matrix(analysis: Analysis) -> Any:
+    assert analysis.classes is not None
+    names = [_fitting(name) for name in analysis.classes.categories]
+    # The predictions are made already, so they stand in for the rows of a classifier.
+    voted = SimpleNamespace(classes_=np.arange(len(names)), predict=np.asarray)
+    truth = analysis.classes.codes[analysis.voters]
+    return plot.confusion_matrix(voted, analysis.held_out_codes, truth, class_names=names)
+
+
+def _fitting(name: str) -> str:
+    name = "".join(character if character.isprintable() else " " for character in name)
+    half = _LONGEST_NAME // 2
+    return name if len(name) <= _LONGEST_NAME else f"{name[:half]}\u2026{name[1 - half :]}"
+
+
+def _render(name: str, draw: Callable[[], Any], remark: str) -> Figure:
+    png = BytesIO()
+    with warnings.catch_warnings():
+        # The page shows the same names in the browser's fonts, which have every script.
+        warnings.filterwarnings(
+            "ignore", "Glyph .* missing from font|Matplotlib currently does not"
+        )
+        figure = np.ravel(draw())[0].figure
+        try:
+            figure.savefig(png, format="png", dpi=_DOTS_PER_INCH)
+        finally:
+            plt.close(figure)
+    title, caption = CAPTIONS[name]
+    width = round(90 * figure.get_figwidth())
+    return Figure(name, title, f"{caption} {remark}".strip(), png.getvalue(), width)
