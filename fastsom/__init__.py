@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fastsom.grid import Grid as Grid
+    from fastsom.rbf import RBFClassifier as RBFClassifier
+    from fastsom.rbf import RBFRegressor as RBFRegressor
     from fastsom.som import SOM as SOM
     from fastsom.storage import load as load
     from fastsom.storage import save as save
@@ -16,6 +18,8 @@ __version__ = "0.1.0"
 
 _HOMES = {
     "Grid": "fastsom.grid",
+    "RBFClassifier": "fastsom.rbf",
+    "RBFRegressor": "fastsom.rbf",
     "SOM": "fastsom.som",
     "load": "fastsom.storage",
     "save": "fastsom.storage",

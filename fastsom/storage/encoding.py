@@ -14,6 +14,7 @@ _HOMES = {
     "RBFClassifier": "fastsom",
     "RBFRegressor": "fastsom",
     "KohonenNormalizer": "fastsom",
+    "FrozenEstimator": "sklearn.frozen",
     "Pipeline": "sklearn.pipeline",
     "MaxAbsScaler": "sklearn.preprocessing",
     "MinMaxScaler": "sklearn.preprocessing",
