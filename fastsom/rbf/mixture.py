@@ -1,4 +1,4 @@
-"""Stage 1: seeds, k-means steps and EM for a spherical Gaussian mixture, in the units of `Points`."""
+"""Stage 1: seeds, k-means and EM for a spherical Gaussian mixture, in the units of `Points`."""
 
 import math
 from collections.abc import Iterator

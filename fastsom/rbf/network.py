@@ -136,7 +136,7 @@ class RBFNetwork(SaveMixin, BaseEstimator):
             self.som_ = self._fitted_map(points.X)
             given = self.som_.weights_
         given = np.asarray(given)
-        centres = as_matrix("centers", np.vstack(given) if given.ndim == 3 else given)
+        centres = as_matrix("centers", np.concatenate(given) if given.ndim == 3 else given)
         if centres.shape[1] != points.X.shape[1] or not len(centres):
             raise ValueError(
                 f"centers must have the shape (centres, {points.X.shape[1]}), as X has that many "

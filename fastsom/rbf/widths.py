@@ -30,7 +30,7 @@ class Spacing:
         self._distances = pairwise_distances(centres)
         self._close = self._distances <= self.threshold
         np.fill_diagonal(self._close, False)
-        self.overlapped: np.ndarray = self._close.any(axis=1)
+        self.overlapped = np.asarray(self._close.any(axis=1))
 
     def groups(self) -> tuple[np.ndarray, ...]:
         """The indices of each set of centres that overlaps link together."""
