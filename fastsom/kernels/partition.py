@@ -65,14 +65,15 @@ def partition_units(frame: Frame, request: Request, n_patches: int) -> Partition
     return Partition(frame._replace(units=units), Patches(centre_roster, first_panel, radius), home)
 
 
-def nearest_patches(X: np.ndarray, partition: Partition, request: Request) -> np.ndarray:
-    """Roughly each row's nearest patch, or -1 for a bad row."""
+def sort_by_nearest_patch(X: np.ndarray, partition: Partition, request: Request) -> RowOrder:
+    """Order the rows by a rough search of the patches' centres."""
     frame = partition.frame._replace(units=partition.patches.centres)
-    return sweep(X, frame, request._replace(rough=True, runner_up=False)).unit[:, 0]
+    nearest = sweep(X, frame, request._replace(rough=True, runner_up=False)).unit[:, 0]
+    return sort_rows(nearest, np.arange(partition.n_patches), partition.n_patches)
 
 
 def sort_rows(guess: np.ndarray, patch_of_guess: np.ndarray, n_patches: int) -> RowOrder:
-    """Order the rows by `patch_of_guess[guess]`, within chunks."""
+    """Order the rows by `patch_of_guess[guess]`, within chunks. A guess of -1 counts as 0."""
     threads = thread_count()
     per_thread = len(guess) / (threads * _ROWS_PER_PATCH_IN_A_CHUNK * n_patches)
     chunk = padded(-(-len(guess) // (threads * max(1, round(per_thread)))), LANES)

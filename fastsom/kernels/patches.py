@@ -61,10 +61,9 @@ def select_home_panels(
 ) -> int:
     """List the panels of each patch whose centre is nearest to some row; return their number."""
     every, scores = selection.centre_panels, selection.centre_scores
+    rough = Request(request.metric, False, request.by_gaps, request.missing, True)
     reset(leaders)
-    score_panels(
-        tile, patches.centres, every, np.int64(0), every.shape[0], request, scores, leaders
-    )
+    score_panels(tile, patches.centres, every, np.int64(0), every.shape[0], rough, scores, leaders)
     nearest = where(decidable, load(leaders.scores, (0, 0), LANES), math.nan)
     n_chosen = n_panels = 0
     for patch in range(patches.first_panel.shape[0] - 1):

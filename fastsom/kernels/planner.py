@@ -14,10 +14,11 @@ import numpy as np
 
 from fastsom.kernels.cpu import LANES, PANEL, padded
 from fastsom.kernels.frame import Frame, unbiased
-from fastsom.kernels.partition import Partition, partition_units
+from fastsom.kernels.partition import Partition, partition_units, spread_rows
 from fastsom.kernels.reduction import UNITS_FOR_AXES, Reduction
 from fastsom.kernels.scores import Request
 from fastsom.kernels.sweep import (
+    AS_THEY_STAND,
     MEASURED,
     NANOSECONDS_PER_PRODUCT,
     SCORED,
@@ -30,19 +31,23 @@ from fastsom.kernels.sweep import (
 WORTH_PLANNING = 1_000_000
 _AXIS_COUNTS = sorted({padded(count, PANEL) for count in (6, 12, 24, 30, 48, 72)})
 _TRIAL_ROWS = 2 * LANES
+_TRIAL_TILES = 24
 #: A tile that repeats one row shows how many units that row alone needs.
 _EACH_ROW_ALONE = RowOrder(np.arange(0, _TRIAL_ROWS, _TRIAL_ROWS // 8, np.uint32).repeat(LANES), 0)
 #: A tile of sorted rows needs about as many units as this many unrelated rows would.
 _ROWS_IN_EFFECT = 2.2
 _PATCHES_PER_SIDE = 1.5
-#: What each step of planning spends in Python.
-_STEP_NANOSECONDS = 150_000
+#: For each patch and row, to decide whether to enter it.
+_CHOOSING_NANOSECONDS = 6 * NANOSECONDS_PER_PRODUCT
+#: What each step of planning spends in Python, while other cores wait.
+_STEP_NANOSECONDS = 300_000
 
 
 class Plan(NamedTuple):
     frame: Frame
     request: Request
     partition: Partition | None = None
+    sorts_rows: bool = False
 
 
 class _Option(NamedTuple):
@@ -58,12 +63,13 @@ class _Option(NamedTuple):
 
 
 class Planner:
-    """Plans searches of one set of rows; `sample(m)` gives m rows from all over it."""
+    """Plans searches of one set of rows; `take(row_numbers)` gives some of them."""
 
-    def __init__(self, sample: Callable[[int], np.ndarray], n_rows: int) -> None:
-        self._sample, self._n_rows = sample, n_rows
+    def __init__(self, take: Callable[[np.ndarray], np.ndarray], n_rows: int) -> None:
+        self._take, self._n_rows = take, n_rows
         self._last_axes: np.ndarray | None = None
         self._last_count = 0
+        self._may_be_in_order = True
 
     def plan(self, plain: Plan, have_guesses: bool) -> Plan:
         """With `have_guesses`, earlier winners can sort the rows, which saves a rough search."""
@@ -77,7 +83,13 @@ class Planner:
 
     @cached_property
     def _trial_rows(self) -> np.ndarray:
-        return self._sample(_TRIAL_ROWS)
+        return self._take(spread_rows(self._n_rows, _TRIAL_ROWS))
+
+    @cached_property
+    def _trial_tiles(self) -> np.ndarray:
+        """Runs of neighbouring rows. In an image or a time series those are alike already."""
+        starts = spread_rows(self._n_rows - LANES, _TRIAL_TILES)
+        return self._take((starts[:, None] + np.arange(LANES)).ravel())
 
     def _measuring(self, plan: Plan) -> float:
         """The time that challengers take, for a row."""
@@ -96,7 +108,7 @@ class Planner:
         return _Option(plain, 2 * scoring, 0)
 
     def _with_axes(self, full: _Option) -> list[_Option]:
-        frame, request, _ = full.plan
+        frame, request = full.plan[:2]
         n_units, n_features = frame.codebook.shape
         leaders = _measuring_nanoseconds(n_features) * (1 + request.runner_up)
 
@@ -106,10 +118,11 @@ class Planner:
 
         def setup(n_axes: int) -> float:
             products = (n_units + 4 * min(n_units, UNITS_FOR_AXES)) * n_features * n_axes
-            return (_STEP_NANOSECONDS + 4 * products * NANOSECONDS_PER_PRODUCT) / self._n_rows
+            return 4 * products * NANOSECONDS_PER_PRODUCT / self._n_rows
 
-        counts = [n for n in _AXIS_COUNTS if at_best(n).cost + setup(n) < 0.75 * full.cost]
-        counts = counts[:1] + [n for n in counts[1:] if setup(n) < 0.06 * at_best(n).cost]
+        affordable = 0.75 * full.cost - _STEP_NANOSECONDS / self._n_rows
+        counts = [n for n in _AXIS_COUNTS if at_best(n).cost + setup(n) < affordable]
+        counts = counts[:1] + [n for n in counts[1:] if setup(n) < 0.08 * at_best(n).cost]
         if self._last_axes is not None:  # From one epoch to the next the need grows slowly.
             counts = [n for n in counts if n <= self._last_count + 2 * PANEL]
         if not counts:
@@ -129,31 +142,37 @@ class Planner:
         return [best] if best is not None and best.cost < full.cost else []
 
     def _with_patches(self, option: _Option, best: _Option, have_guesses: bool) -> _Option:
-        frame, request, _ = option.plan
+        frame, request = option.plan[:2]
         n_units, n_features = frame.codebook.shape
-        n_patches = (
-            int(min(_PATCHES_PER_SIDE * math.sqrt(n_units), self._n_rows / (4 * LANES)))
-            // PANEL
-            * PANEL
-        )
+        n_patches = min(_PATCHES_PER_SIDE * math.sqrt(n_units), self._n_rows / (4 * LANES))
+        n_patches = int(n_patches) // PANEL * PANEL
         per_unit = option.scoring / n_units
-        moving = 3 + 0.15 * n_features  # Sorting a row, and fetching it out of turn.
-        rest = option.rest + moving + 1.2 * n_patches * per_unit
+        centres = n_patches * (per_unit + _CHOOSING_NANOSECONDS)
+        rest = option.rest + centres + 4
+        sorting = 3 + 0.15 * n_features  # Mostly for fetching rows out of turn.
         if not have_guesses:
-            rest += moving + n_patches * per_unit + scoring_nanoseconds(len(frame.axes), n_features)
-        setup = (_STEP_NANOSECONDS + n_units * (100 + 2 * n_patches * per_unit)) / self._n_rows
-        if n_patches < 2 or rest + setup + 2 * n_patches * per_unit > 0.8 * best.cost:
+            sorting += (
+                2 + 0.1 * n_features + centres + scoring_nanoseconds(len(frame.axes), n_features)
+            )
+        setup = (_STEP_NANOSECONDS + n_units * (100 + 2 * centres)) / self._n_rows
+        if not n_patches or rest + sorting + setup + 3 * n_patches * per_unit > 0.8 * best.cost:
             return best
 
         partition = partition_units(frame, request, n_patches)
-        trial = sweep(
-            self._trial_rows, partition.frame, request, False, partition.patches, _EACH_ROW_ALONE
-        )
         n_slots = len(partition.frame.units.names)
-        share = trial.tally[SCORED] / (len(_EACH_ROW_ALONE.rows) * n_slots)
-        scoring = per_unit * n_slots * (1 - (1 - share) ** _ROWS_IN_EFFECT)
-        patched = _Option(Plan(partition.frame, request, partition), scoring, rest)
-        return patched if patched.cost < best.cost else best
+
+        def share_scored(rows: np.ndarray, order: RowOrder) -> float:
+            tally = sweep(rows, partition.frame, request, False, partition.patches, order).tally
+            return tally[SCORED] / ((len(order.rows) or len(rows)) * n_slots)
+
+        share = 1 - (1 - share_scored(self._trial_rows, _EACH_ROW_ALONE)) ** _ROWS_IN_EFFECT
+        plan = Plan(partition.frame, request, partition, sorts_rows=True)
+        options = [best, _Option(plan, per_unit * n_slots * share, rest + sorting)]
+        if self._may_be_in_order and sorting > 0.1 * options[1].cost:
+            share = share_scored(self._trial_tiles, AS_THEY_STAND)
+            self._may_be_in_order = share < 0.5
+            options += [_Option(plan._replace(sorts_rows=False), per_unit * n_slots * share, rest)]
+        return min(options, key=lambda option: option.cost)
 
 
 def by_gaps(plan: Plan) -> Plan:

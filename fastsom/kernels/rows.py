@@ -17,6 +17,7 @@ from fastsom.kernels.pairwise import empty_table, fill_distances
 from fastsom.kernels.search import Search
 from fastsom.kernels.small import is_small, small_search
 from fastsom.kernels.sums import UnitSums, add_rows
+from fastsom.kernels.sweep import empty_winners
 
 #: A block is read up to three times in a row, so it should stay in the last-level cache. Its size
 #: shapes the rounding of sums, and so must not depend on the number of threads.
@@ -156,16 +157,11 @@ class RowSearch:
         """The `count` (1 or 2) nearest units. Without `distances`, those may be left empty."""
         if small := self._small(codebook, count, distances):
             return Winners(*small[1])
-        n_rows = self.rows.n_rows
-        index = np.empty((n_rows, count), np.intp)
-        distance = np.empty((n_rows if distances else 0, count))
-        for span, _, found in self._blocks(codebook, count, distances):
-            if len(found.unit) == n_rows:
-                return found
-            index[span] = found.unit
-            if distances:
-                distance[span] = found.distance
-        return Winners(index, distance)
+        unit, distance = empty_winners(self.rows.n_rows, count, distances)
+        self._search.aim(frozen(codebook, self.rows.dtype), count)
+        for span in self.rows.spans():
+            self._find(span, self.rows.dense(span), unit[span], distance[span])
+        return Winners(unit, distance)
 
     def sums(self, codebook: np.ndarray, n_watched: int | None = None) -> UnitSums:
         """What a batch epoch needs. Its `mean_distance` is over the first `n_watched` rows."""
@@ -175,10 +171,14 @@ class RowSearch:
             block, (unit, distance) = small
             add_rows(sums, block, unit[:, 0], distance[:n_watched, 0], rows.weights)
             return sums
-        for span, block, found in self._blocks(codebook, 1, True):
+        self._search.aim(frozen(codebook, rows.dtype))
+        for span in rows.spans():
+            block = rows.dense(span)
+            unit, distance = empty_winners(len(block), 1, True)
+            self._find(span, block, unit, distance)
             weights = None if rows.weights is None else rows.weights[span]
             watched = None if n_watched is None else max(n_watched - span.start, 0)
-            add_rows(sums, block, found.unit[:, 0], found.distance[:watched, 0], weights)
+            add_rows(sums, block, unit[:, 0], distance[:watched, 0], weights)
         return sums
 
     def _small(self, codebook: np.ndarray, count: int, distances: bool) -> Any:
@@ -195,15 +195,9 @@ class RowSearch:
         rows = self.rows
         return Search(rows.dense, rows.n_rows, self._metric, rows.missing, self._passes)
 
-    def _blocks(
-        self, codebook: np.ndarray, count: int, distances: bool
-    ) -> Iterator[tuple[slice, np.ndarray, Winners]]:
-        self._search.aim(frozen(codebook, self.rows.dtype), count)
-        for span in self.rows.spans():
-            block = self.rows.dense(span)
-            try:
-                found = self._search.find(block, span.start, distances)
-            except BadCellError as error:
-                name, row, col, missing = error.args
-                raise BadCellError(name, int(self.rows.source_rows(row)), col, missing) from None
-            yield span, block, Winners(*found)
+    def _find(self, span: slice, block: np.ndarray, unit: np.ndarray, distance: np.ndarray) -> None:
+        try:
+            self._search.find(block, span.start, unit, distance)
+        except BadCellError as error:
+            name, row, col, missing = error.args
+            raise BadCellError(name, int(self.rows.source_rows(row)), col, missing) from None

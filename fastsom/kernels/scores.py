@@ -39,7 +39,7 @@ class Request(NamedTuple):
     runner_up: bool = False  # find the second best unit too
     by_gaps: bool = False  # for Manhattan, Chebyshev and missing values
     missing: bool = False  # skip NaN cells; otherwise their rows are left undecided
-    rough: bool = False  # trust the scores: near winners are enough for grouping rows
+    rough: bool = False  # trust the scores: near winners are enough for sorting rows
 
 
 class Leaders(NamedTuple):
@@ -70,7 +70,7 @@ def score_panels(
 ) -> None:
     """Score `panels[first:stop]` into the matching stretch of `scores`, and update `leaders`.
 
-    The last of each kind of leader is kept only for a runner-up.
+    A rough request keeps the best alone; one for a runner-up keeps one more of each kind.
     """
     units, width = roster.values, roster.values.shape[1]
     starts = spaced(0, 1, PANEL)
@@ -105,7 +105,12 @@ def score_panels(
                 )
 
         names = panel_from(roster.names, slot, LANES)
-        if request.runner_up:
+        if request.rough:
+            for i in range(PANEL):
+                store(scores, (line + i, 0), sums[i])
+                best_unit = where(sums[i] <= best, names[i], best_unit)
+                best = minimum(sums[i], best)
+        elif request.runner_up:
             for i in range(PANEL):
                 score = sums[i]
                 store(scores, (line + i, 0), score)

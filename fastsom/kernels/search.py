@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -10,12 +11,13 @@ from fastsom.kernels.arrays import check_cells, frozen
 from fastsom.kernels.cpu import LANES
 from fastsom.kernels.frame import frame_codebook
 from fastsom.kernels.metrics import COSINE, EUCLIDEAN
-from fastsom.kernels.partition import nearest_patches, sort_rows, spread_rows
+from fastsom.kernels.partition import sort_by_nearest_patch, sort_rows, spread_rows
+from fastsom.kernels.patches import NO_PATCHES
 from fastsom.kernels.planner import WORTH_PLANNING, Plan, Planner, by_gaps
 from fastsom.kernels.scan import scan
 from fastsom.kernels.scores import Request
 from fastsom.kernels.sphere import onto_sphere
-from fastsom.kernels.sweep import UNDECIDED, Found, scoring_nanoseconds, sweep
+from fastsom.kernels.sweep import AS_THEY_STAND, UNDECIDED, scoring_nanoseconds, sweep
 
 #: Up to this many rows, measuring every unit is quicker than framing the codebook.
 _FEW_ROWS = 3
@@ -45,7 +47,7 @@ class Search:
         self._angular = metric >= COSINE
         self._planner: Planner | None = None
         #: For each block, the units that won in the last pass; and how many were searched then.
-        self._guesses: dict[tuple[int, int], np.ndarray] = {}
+        self._guesses: dict[int, np.ndarray] = {}
         self._n_guessed = 0
 
     def aim(self, codebook: np.ndarray, count: int = 1) -> None:
@@ -66,38 +68,22 @@ class Search:
         if len(searched) >= count:
             self._make_plan(frozen(searched) if self._angular else searched)
 
-    def find(self, block: np.ndarray, first_row: int = 0, distances: bool = True) -> Winners:
-        """Nearest units and their distances, each `(rows, count)`, for a `frozen` block.
+    def find(
+        self, block: np.ndarray, first_row: int, unit: np.ndarray, distance: np.ndarray
+    ) -> None:
+        """Fill `unit` and `distance`, as `empty_winners` makes them, for a `frozen` block.
 
-        A row with nothing observed gets unit -1 at distance NaN. Without `distances`, the second
-        array may be empty.
+        A row with nothing observed gets unit -1 at distance NaN.
         """
-        if self._plan is None:
-            return self._scan(block, np.arange(first_row, first_row + len(block)))
-        distances = distances or len(self._aimless) > 0
-        rows, aimless_rows = block, None
-        if self._angular:
-            rows, aimless_rows = onto_sphere(block, self._metric)
-            rows = frozen(rows)
-        index, distance, tally = self._sweep(self._plan, rows, first_row, distances)
-        undecided = index[:, 0] < 0 if tally[UNDECIDED] else None
-
-        if self._kept is not None:
-            index = self._kept[index]
-        if self._angular:
-            distance = np.minimum(0.5 * distance * distance, 2.0)
-            if len(self._aimless):
-                index, distance = self._admit_aimless_units(index, distance)
+        undecided: Any = slice(None)
+        if self._plan is not None:
+            search = self._sweep_directions if self._angular else self._sweep
+            undecided = search(self._plan, block, first_row, unit, distance)
         if undecided is not None:
-            if aimless_rows is not None:
-                index[aimless_rows] = np.arange(self._count)
-                distance[aimless_rows[: len(distance)]] = 1.0
-                undecided &= ~aimless_rows
-            numbers = np.flatnonzero(undecided)
-            index[numbers], exact = self._scan(frozen(block[numbers]), first_row + numbers)
-            if distances:
-                distance[numbers] = exact
-        return index, distance
+            numbers = np.arange(len(block))[undecided]
+            unit[undecided], exact = self._scan(frozen(block[undecided]), first_row + numbers)
+            if len(distance):
+                distance[undecided] = exact
 
     def _make_plan(self, codebook: np.ndarray) -> None:
         metric = EUCLIDEAN if self._angular else self._metric
@@ -115,35 +101,55 @@ class Search:
         plan = Plan(frame, request)
         plan = by_gaps(plan) if missing or metric != EUCLIDEAN else plan
         if large and self._n_rows > 4 * LANES and math.isfinite(frame.scale):
-            self._planner = self._planner or Planner(self._sample, self._n_rows)
+            self._planner = self._planner or Planner(self._as_swept, self._n_rows)
             plan = self._planner.plan(plan, bool(self._guesses))
         self._plan = plan
 
-    def _sweep(self, plan: Plan, rows: np.ndarray, first_row: int, distances: bool) -> Found:
-        frame, request, partition = plan
-        block = first_row, len(rows)
-        if partition is None:
-            found = sweep(rows, frame, request, distances)
-        else:
-            n_patches = partition.n_patches
-            if block in self._guesses:
-                order = sort_rows(self._guesses[block], partition.home, n_patches)
+    def _sweep(
+        self, plan: Plan, rows: np.ndarray, first_row: int, unit: np.ndarray, distance: np.ndarray
+    ) -> np.ndarray | None:
+        """Returns which rows are left undecided, if any are."""
+        frame, request, partition, sorts_rows = plan
+        order = AS_THEY_STAND
+        if partition and sorts_rows:
+            if first_row in self._guesses:
+                order = sort_rows(self._guesses[first_row], partition.home, partition.n_patches)
             else:
-                nearest = nearest_patches(rows, partition, request).astype(np.int32)
-                order = sort_rows(nearest, np.arange(n_patches), n_patches)
-            found = sweep(rows, frame, request, distances, partition.patches, order)
+                order = sort_by_nearest_patch(rows, partition, request)
+        patches = partition.patches if partition else NO_PATCHES
+        found = sweep(rows, frame, request, patches=patches, order=order, into=(unit, distance))
         if self._passes > 1 and self._planner:
-            self._guesses[block] = found.unit[:, 0].astype(np.int32)
-        return found
+            self._guesses[first_row] = unit[:, 0]
+        undecided = unit[:, 0] < 0 if found.tally[UNDECIDED] else None
+        if self._kept is not None:
+            unit[:] = self._kept[unit]
+        return undecided
 
-    def _sample(self, count: int) -> np.ndarray:
-        rows = frozen(self._take(spread_rows(self._n_rows, count)))
+    def _sweep_directions(
+        self, plan: Plan, rows: np.ndarray, first_row: int, unit: np.ndarray, distance: np.ndarray
+    ) -> np.ndarray | None:
+        directions, aimless_rows = onto_sphere(rows, self._metric)
+        if len(self._aimless) and not len(distance):
+            distance = np.empty(unit.shape)
+        undecided = self._sweep(plan, frozen(directions), first_row, unit, distance)
+        with np.errstate(over="ignore", invalid="ignore"):  # Undecided rows hold anything.
+            np.minimum(0.5 * distance * distance, 2.0, out=distance)
+        if len(self._aimless):
+            unit[:], distance[:] = self._admit_aimless_units(unit, distance)
+        if undecided is None:
+            return None
+        unit[aimless_rows] = np.arange(self._count)
+        distance[aimless_rows[: len(distance)]] = 1.0
+        return undecided & ~aimless_rows
+
+    def _as_swept(self, row_numbers: np.ndarray) -> np.ndarray:
+        rows = frozen(self._take(row_numbers))
         return frozen(onto_sphere(rows, self._metric)[0]) if self._angular else rows
 
     @cached_property
     def _has_gaps(self) -> bool:
         """Whether NaN is common. Rows with a rare one can go to the exhaustive scan."""
-        return bool(np.isnan(self._sample(512)).any())
+        return bool(np.isnan(self._take(spread_rows(self._n_rows, 512))).any())
 
     def _scan(self, rows: np.ndarray, row_numbers: np.ndarray) -> Winners:
         check_cells("X", rows, row_numbers, nan_ok=self._missing)

@@ -12,7 +12,7 @@ from fastsom.kernels.metrics import EUCLIDEAN
 from fastsom.kernels.planner import WORTH_PLANNING
 from fastsom.kernels.scores import SMALLEST, Request, reset, score_panels, score_slack
 from fastsom.kernels.simd import lane_bits, square_root
-from fastsom.kernels.sweep import scoring_nanoseconds
+from fastsom.kernels.sweep import empty_winners, scoring_nanoseconds
 from fastsom.kernels.team import Team, scratch
 from fastsom.kernels.threads import parallel
 from fastsom.kernels.tiles import load_tile
@@ -47,8 +47,7 @@ def small_search(
 ) -> tuple[np.ndarray, np.ndarray] | None:
     """The nearest units and their distances, for `frozen` arrays; None if a row is undecided."""
     n_rows = len(X)
-    unit = np.empty((n_rows, count), np.intp)
-    distance = np.empty((n_rows if distances else 0, count))
+    unit, distance = empty_winners(n_rows, count, distances)
     undecided = np.zeros(1, np.bool_)
     cost = _TILES_PER_TASK * LANES * (scoring_nanoseconds(*codebook.shape) + 8)
     n_tasks = -(-n_rows // (_TILES_PER_TASK * LANES))

@@ -77,6 +77,10 @@ def scoring_nanoseconds(n_units: float, width: int) -> float:
     return n_units * (width + 3) * NANOSECONDS_PER_PRODUCT
 
 
+def empty_winners(n_rows: int, count: int, distances: bool) -> tuple[np.ndarray, np.ndarray]:
+    return np.empty((n_rows, count), np.intp), np.empty((n_rows if distances else 0, count))
+
+
 def sweep(
     X: np.ndarray,
     frame: Frame,
@@ -84,20 +88,20 @@ def sweep(
     distances: bool = False,
     patches: Patches = NO_PATCHES,
     order: RowOrder = AS_THEY_STAND,
+    into: tuple[np.ndarray, np.ndarray] | None = None,
 ) -> Found:
-    """The nearest units to the rows of X, which is `frozen` in the codebook's dtype."""
+    """The nearest units to the rows of X, which is `frozen` in the codebook's dtype.
+
+    They and their distances go `into` the given arrays, if there are any.
+    """
     n_rows, n_features = X.shape
-    count = 1 + request.runner_up
-    found = Found(
-        np.empty((n_rows, count), np.intp),
-        np.empty((n_rows if distances else 0, count)),
-        np.zeros(3, np.int64),
-    )
-    row_cost = scoring_nanoseconds(len(frame.codebook), frame.units.values.shape[1]) * (
+    unit, distance = into or empty_winners(n_rows, 1 + request.runner_up, distances)
+    found = Found(unit, distance, np.zeros(3, np.int64))
+    row_cost = scoring_nanoseconds(len(frame.units.names), frame.units.values.shape[1]) * (
         1 + 2 * request.by_gaps
     )
     tile_cost = LANES * (row_cost + 0.3 * n_features + 5)
-    per_task = max(1, min(int(400_000 / tile_cost), n_rows // (16 * LANES * thread_count())))
+    per_task = max(1, min(int(2_000_000 / tile_cost), n_rows // (6 * LANES * thread_count())))
     if order.chunk:  # Threads that shared a chunk would write to the same cache lines.
         per_task = min(order.chunk // LANES, 1 + int(2 * NANOSECONDS_PER_LAUNCH / tile_cost))
     n_tasks = -(-(len(order.rows) or n_rows) // (LANES * per_task))

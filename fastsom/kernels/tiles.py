@@ -59,7 +59,7 @@ def load_tile(
             feature = convert((x - origins[origin, j]) * scale, np.float32)
             store(tile, (j, first_lane), feature)
             total = multiply_add(feature, feature, total)
-        if n_transposed and ahead:
+        if ahead:
             for i in range(FLOATS):
                 prefetch(X, (rows[np.uint64(ahead + first_lane + i)], n_features - 1))
         store(squared_lengths, first_lane, total)

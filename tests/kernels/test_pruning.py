@@ -11,7 +11,7 @@ from fastsom.kernels.arrays import frozen
 from fastsom.kernels.cpu import PANEL
 from fastsom.kernels.frame import frame_codebook
 from fastsom.kernels.metrics import EUCLIDEAN, METRICS
-from fastsom.kernels.partition import nearest_patches, partition_units, sort_rows
+from fastsom.kernels.partition import partition_units, sort_by_nearest_patch
 from fastsom.kernels.planner import Plan, Planner, by_gaps
 from fastsom.kernels.reduction import Reduction
 from fastsom.kernels.scores import Request
@@ -41,9 +41,7 @@ def make_problem(kind, rng, n_rows, n_units, n_features):
 
 
 def sweep_patches(X, partition, plan):
-    n_patches = partition.n_patches
-    nearest = nearest_patches(X, partition, plan.request).astype(np.int32)
-    order = sort_rows(nearest, np.arange(n_patches), n_patches)
+    order = sort_by_nearest_patch(X, partition, plan.request)
     return sweep(X, partition.frame, plan.request, True, partition.patches, order)
 
 
@@ -101,7 +99,7 @@ def test_planned_search(kind, n_features, metric):
 def plan_for(kind, n_features):
     problem = make_problem(kind, np.random.default_rng(0), 100_000, 1000, n_features)
     X, codebook = (frozen(points, np.float32) for points in problem)
-    planner = Planner(lambda count: X[:count], len(X))
+    planner = Planner(lambda numbers: frozen(X[numbers]), len(X))
     return X, planner.plan(Plan(frame_codebook(codebook), Request(EUCLIDEAN)), False)
 
 
