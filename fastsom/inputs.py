@@ -1,11 +1,55 @@
 """Checking the tables, sample weights and seeds that estimators are given."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from scipy.sparse import issparse
 from sklearn.utils.validation import validate_data
 
 from fastsom.checks import is_whole, refuse
+from fastsom.kernels.arrays import working_dtype
+from fastsom.kernels.rows import Rows
+
+
+def checked_rows(
+    som: Any, X: Any, sample_weight: Any, reset: bool, dtype: Any = np.float32, sized: bool = False
+) -> Rows:
+    """An array, a sparse matrix or a Dask array as a set of rows, no narrower than `dtype`.
+
+    With `sized`, a Dask array's rows are counted if their number is not known.
+    """
+    kind: Callable[..., Rows] = Rows
+    if type(X) is np.ndarray or not (issparse(X) or is_dask_array(X)):
+        X = checked_matrix(som, X, reset)
+    elif issparse(X):
+        from fastsom.kernels.sparse import sparse_rows
+
+        kind = sparse_rows
+        X = validate_data(
+            som, X, reset=reset, accept_sparse=True, dtype=None, ensure_all_finite=False
+        )
+    else:
+        from fastsom.kernels.chunked import ChunkedRows
+
+        kind = ChunkedRows
+        X = _checked_dask_array(som, X, reset, sized or sample_weight is not None)
+    weights = checked_weights(sample_weight, X.shape[0])
+    return kind(X, working_dtype(X.dtype, dtype), weights, som.missing == "ignore")
+
+
+def is_dask_array(X: Any) -> bool:
+    return hasattr(type(X), "__dask_graph__") and hasattr(type(X), "numblocks")
+
+
+def _checked_dask_array(estimator: Any, X: Any, reset: bool, sized: bool) -> Any:
+    if X.dtype.kind not in "fiub":
+        raise ValueError(f"X must hold real numbers; got dtype {X.dtype}.")
+    if X.ndim == 2 and np.isnan(X.shape if sized else X.shape[1]).any():
+        X = X.copy().compute_chunk_sizes()  # It works in place.
+    if X.ndim != 2 or 0 in X.shape:
+        raise ValueError(f"X must have the shape (rows, features), neither 0; got {X.shape}.")
+    return validate_data(estimator, X, reset=reset, skip_check_array=True)
 
 
 def checked_matrix(estimator: Any, X: Any, reset: bool) -> Any:

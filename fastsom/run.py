@@ -72,6 +72,11 @@ class Run:
         if som.method == "batch":
             return Course(sigma, batch.auto_epoch_count(rows) if automatic else int(som.n_epochs))
 
+        if not rows.local:
+            raise ValueError(
+                "method='online' takes one row after another, so it cannot be shared out over a "
+                "Dask array. Use method='batch', or give the chunks to partial_fit in turn."
+            )
         rates = AUTO_LEARNING_RATE if is_auto(som.learning_rate) else som.learning_rate
         n_steps = som.n_steps
         if n_steps is None and automatic:
@@ -116,7 +121,7 @@ class Run:
             shuffler = self._random if som.shuffle else None
             return online.online_epochs(rows, codebook, rule, sigma, rate, length, shuffler)
         sigmas, subsets = sigma.values(length), []
-        if is_auto(som.n_epochs):
+        if is_auto(som.n_epochs) and rows.local:
             subsets = batch.early_subsets(rows, rule, sigmas, lambda: self._random)
         return batch.batch_epochs(rows, codebook, rule, sigmas, subsets)
 

@@ -12,21 +12,24 @@ from sklearn.utils.validation import check_is_fitted
 from fastsom.base import SaveMixin, all_or_nothing
 from fastsom.checks import is_auto, refuse
 from fastsom.grid import Grid, shared_grid
-from fastsom.inputs import checked_matrix, checked_weights
+from fastsom.inputs import checked_rows, is_dask_array
 from fastsom.kernels.arrays import as_matrix, check_cells, frozen, working_dtype
 from fastsom.kernels.metrics import metric_code
-from fastsom.kernels.rows import Rows, Winners
+from fastsom.kernels.rows import Rows, Task
 from fastsom.kernels.threads import thread_limit
-from fastsom.measures import count_hits, topographic_error, u_matrix
+from fastsom.measures import Query, u_matrix
 from fastsom.run import Run
 from fastsom.settings import check_parameters, make_grid
 from fastsom.stream import Stream, first_chunk, next_chunk
-from fastsom.training.epochs import mean_distance
+from fastsom.training.epochs import per_weight
 from fastsom.training.outcome import HISTORY, Trained, follow, with_progress_bar
 
 
 class SOM(SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
     """A self-organizing map: a grid of units whose weights follow the data, neighbours together.
+
+    X may be an array or a table, a memory map, a SciPy sparse matrix or a Dask array. For a Dask
+    array, the results that have an entry for each row are lazy.
 
     Parameters
     ----------
@@ -170,7 +173,7 @@ class SOM(SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         """Train on X, of shape `(n, d)`. In batch training a weight of k is k copies of a row."""
         check_parameters(self)
         warm = self.warm_start and "weights_" in self.__dict__
-        rows = self._training_rows(X, sample_weight, reset=not warm)
+        rows = checked_rows(self, X, sample_weight, reset=not warm, sized=True)
         with thread_limit(self.n_jobs):
             run = Run(self, rows, self._same_grid() if warm else None)
             start = self._codebook.astype(rows.dtype) if warm else run.first_codebook()
@@ -198,7 +201,8 @@ class SOM(SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         """
         check_parameters(self)
         first = "weights_" not in self.__dict__
-        rows = self._training_rows(X, sample_weight, reset=first)
+        X = X.compute() if is_dask_array(X) else X
+        rows = checked_rows(self, X, sample_weight, True) if first else self._rows(X, sample_weight)
         with thread_limit(self.n_jobs):
             if first:
                 grid, trained, stream = first_chunk(self, rows)
@@ -217,27 +221,27 @@ class SOM(SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     def predict(self, X: Any) -> np.ndarray:
         """`(n,)`: each row's winning unit, as `row * cols + col`."""
-        return self._search(self._rows(X), distances=False).unit[:, 0]
+        return self._per_row(self._query.units, self._rows(X), np.intp)
 
     def winners(self, X: Any) -> np.ndarray:
         """`(n, 2)`: each row's winning unit as `(row, col)`, an index into `weights_`."""
-        return self.grid_.coordinates(self.predict(X))
+        task = partial(self._query.coordinates, self.grid_)
+        return self._per_row(task, self._rows(X), np.intp, 2)
 
     def winner_distances(self, X: Any) -> np.ndarray:
         """`(n,)`: each row's distance to its winner."""
         rows = self._rows(X)
-        return self._search(rows).distance[:, 0].astype(rows.dtype, copy=False)
+        return self._per_row(self._query.winner_distances, rows, rows.dtype)
 
     def transform(self, X: Any) -> np.ndarray:
         """`(n, units)`: each row's distance to every unit."""
         rows = self._rows(X)
-        with thread_limit(self.n_jobs):
-            return rows.distances(self._codebook, metric_code(self.metric))
+        return self._per_row(self._query.all_distances, rows, rows.dtype, self._n_features_out)
 
     def quantization_error(self, X: Any, sample_weight: ArrayLike | None = None) -> float:
         """The mean distance, not squared, from a row to its winner."""
         rows = self._rows(X, sample_weight)
-        return mean_distance(rows, self._search(rows))
+        return per_weight(*self._total(self._query.distance_totals, rows, 2))
 
     def score(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> float:
         """The negative quantization error, so that higher is better."""
@@ -245,9 +249,8 @@ class SOM(SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     def topographic_error(self, X: Any, sample_weight: ArrayLike | None = None) -> float:
         """The share of rows whose two nearest units do not touch on the grid; 0 with one unit."""
-        rows = self._rows(X, sample_weight)
-        found = self._search(rows, min(2, self.grid_.n_units), distances=False)
-        return topographic_error(found.unit, self.grid_, rows.weights)
+        task = partial(self._query.weight_apart, self.grid_)
+        return per_weight(*self._total(task, self._rows(X, sample_weight), 2))
 
     def u_matrix(self) -> np.ndarray:
         """`(rows, cols)`: each unit's mean distance to the units that share an edge with it."""
@@ -256,7 +259,10 @@ class SOM(SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     def hits(self, X: Any = None) -> np.ndarray:
         """`(rows, cols)`: how many rows each unit wins. Without X, a copy of `hits_`."""
         grid = self.grid_
-        return self.hits_.copy() if X is None else count_hits(self.predict(X), grid)
+        if X is None:
+            return self.hits_.copy()
+        hits = self._total(partial(self._query.hits, grid), self._rows(X), grid.n_units)
+        return hits.reshape(grid.shape).astype(np.intp, copy=False)
 
     def cluster(self, n_clusters: int | Literal["auto"] = "auto") -> np.ndarray:
         """`(rows, cols)`: each unit's cluster. Clusters are connected on the grid, and units
@@ -273,15 +279,9 @@ class SOM(SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         """
         rows = self._rows(X)
         rows.missing = True
-        winners = self._search(rows, distances=False).unit[:, 0]
         average = np.average(self._codebook, axis=0, weights=self.hits_.ravel())
-        donors = np.vstack([self._codebook, average])  # Unit -1 is the last of these.
-        filled = np.empty((rows.n_rows, rows.n_features), rows.dtype)
-        for span in rows.spans():
-            filled[span] = rows.dense(span)
-            row, col = np.nonzero(np.isnan(filled[span]))
-            filled[span][row, col] = donors[winners[span][row], col]
-        return filled
+        task = partial(self._query.imputed, average)
+        return self._per_row(task, rows, rows.dtype, rows.n_features)
 
     @property
     def grid_(self) -> Grid:
@@ -294,12 +294,17 @@ class SOM(SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         return frozen(self.weights_.reshape(-1, self.weights_.shape[2]))
 
     @property
+    def _query(self) -> Query:
+        return Query(self._codebook, metric_code(self.metric))
+
+    @property
     def _n_features_out(self) -> int:
         return self.grid_.n_units
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.allow_nan = self.missing == "ignore"
+        tags.input_tags.sparse = True
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
@@ -335,17 +340,14 @@ class SOM(SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         snapshot._adopt(grid, trained)
         return self.callback(snapshot)
 
-    def _training_rows(self, X: Any, sample_weight: ArrayLike | None, reset: bool) -> Rows:
-        X = checked_matrix(self, X, reset)
-        weights = checked_weights(sample_weight, X.shape[0])
-        return Rows(X, working_dtype(X.dtype), weights, self.missing == "ignore")
-
     def _rows(self, X: Any, sample_weight: ArrayLike | None = None) -> Rows:
         self._check_fitted()
-        X = checked_matrix(self, X, reset=False)
-        dtype = working_dtype(X.dtype, self.weights_.dtype)
-        return Rows(X, dtype, checked_weights(sample_weight, X.shape[0]), self.missing == "ignore")
+        return checked_rows(self, X, sample_weight, False, self.weights_.dtype)
 
-    def _search(self, rows: Rows, count: int = 1, distances: bool = True) -> Winners:
+    def _per_row(self, task: Task, rows: Rows, dtype: Any, width: int | None = None) -> Any:
         with thread_limit(self.n_jobs):
-            return rows.search(metric_code(self.metric)).winners(self._codebook, count, distances)
+            return rows.per_row(task, dtype, width)
+
+    def _total(self, task: Task, rows: Rows, size: int) -> Any:
+        with thread_limit(self.n_jobs):
+            return rows.total(task, size)

@@ -5,7 +5,7 @@ the data is never made, whatever its dtype or layout, and even when it is a memo
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -27,6 +27,10 @@ _BYTES_PER_ROW = 32
 _ALL = slice(None)
 
 
+#: Something to compute from a set of rows in this process.
+Task = Callable[["Rows"], Any]
+
+
 class Winners(NamedTuple):
     """`(rows, count)` each. A row with nothing observed has unit -1 at distance NaN."""
 
@@ -39,6 +43,9 @@ class Rows:
 
     `weights` has one float64 for each row of the set. With `missing`, NaN marks a missing cell.
     """
+
+    #: Whether the rows are in this process. If not, results come by `per_row` and `total` alone.
+    local = True
 
     def __init__(
         self,
@@ -53,6 +60,14 @@ class Rows:
         self.n_rows: int = X.shape[0] if selection is None else len(selection)
         self.n_features: int = X.shape[1]
 
+    def per_row(self, task: Task, dtype: Any, width: int | None = None) -> Any:
+        """The result of a task that gives `(rows,)` or `(rows, width)` values of `dtype`."""
+        return task(self)
+
+    def total(self, task: Task, size: int) -> Any:
+        """The result of a task whose `size` values add up over any parts of the set."""
+        return task(self)
+
     def source_rows(self, numbers: Any) -> Any:
         """Where these rows of the set are in the matrix."""
         return numbers if self.selection is None else self.selection[numbers]
@@ -66,6 +81,11 @@ class Rows:
 
     def subset(self, numbers: np.ndarray, weights: np.ndarray | None) -> "Rows":
         return type(self)(self.X, self.dtype, weights, self.missing, self.source_rows(numbers))
+
+    def narrowed(self, numbers: np.ndarray) -> tuple["Rows", np.ndarray] | None:
+        """Some rows without the features that are 0 in all of them, and the features kept; or
+        None where that saves nothing."""
+        return None
 
     def after(self, points: np.ndarray, weights: np.ndarray) -> "Rows":
         """A set that has these weighted points first, and then the rows of this one."""
@@ -82,12 +102,12 @@ class Rows:
         step = max(1, -(-self.n_rows // n_blocks))
         return (slice(start, start + step) for start in range(0, self.n_rows, step))
 
-    def feature_ranges(self) -> tuple[np.ndarray, np.ndarray]:
-        """Each feature's least and greatest value; 0 for a feature that was never observed."""
+    def feature_ranges(self, unseen: float = 0.0) -> tuple[np.ndarray, np.ndarray]:
+        """Each feature's least and greatest value; `unseen` for one that was never observed."""
         low, high = np.full((2, self.n_features), np.nan)
         for _, block in self._checked_blocks():
             low, high = np.fmin(low, np.fmin.reduce(block)), np.fmax(high, np.fmax.reduce(block))
-        return np.nan_to_num(low), np.nan_to_num(high)
+        return np.nan_to_num(low, nan=unseen), np.nan_to_num(high, nan=unseen)
 
     def peak(self) -> float:
         """The largest magnitude in any cell."""
@@ -115,6 +135,15 @@ class Rows:
             if self.missing:
                 table[span][np.isnan(block).all(axis=1)] = np.nan
         return table
+
+    def filled(self, donors: np.ndarray, units: np.ndarray) -> Any:
+        """A copy of the rows, with each NaN in row i replaced from `donors[units[i]]`."""
+        filled = np.empty((self.n_rows, self.n_features), self.dtype)
+        for span in self.spans():
+            filled[span] = self.dense(span)
+            row, col = np.nonzero(np.isnan(filled[span]))
+            filled[span][row, col] = donors[units[span][row], col]
+        return filled
 
     def _checked_blocks(self) -> Iterator[tuple[slice, np.ndarray]]:
         for span in self.spans():

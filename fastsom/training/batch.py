@@ -33,7 +33,7 @@ def batch_epochs(
     """
     whole = rows.search(rule.metric, passes=len(sigmas) + 1 - len(subsets))
     searches = [subset.search(rule.metric) for subset in subsets]
-    searches += [whole] * (len(sigmas) - len(subsets))
+    searches += [whole] * (len(sigmas) + 1 - len(subsets))
     n_watched = subsets[0].n_rows if subsets else None
 
     codebook = frozen(codebook)
@@ -42,7 +42,7 @@ def batch_epochs(
         before = codebook
         codebook = frozen(smoothed_means(sums, before, rule.grid, rule.neighborhood, sigma))
         adjustment = mean_shift(before, codebook)
-        if done < len(sigmas):
+        if done < len(sigmas) or not rows.local:  # Of rows elsewhere, only sums come back.
             sums = searches[done].sums(codebook, n_watched if done < len(subsets) else None)
             yield Epoch(codebook, sums.mean_distance, adjustment, sigma, None, sums.mass)
         else:

@@ -1,13 +1,14 @@
 """Following a run of epochs to its end, and what it leaves."""
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastsom.kernels.rows import Rows
-from fastsom.measures import count_hits
-from fastsom.training.epochs import Epoch, Rule
+from fastsom.measures import Query, count_hits
+from fastsom.training.epochs import Epoch, Rule, check_observed
 
 #: The fields of an `Epoch` that make a line of the history.
 HISTORY = ("quantization_error", "adjustment", "sigma")
@@ -31,15 +32,23 @@ def follow(
 
     `codebook` is the start, and so the result if there are no epochs.
     """
-    labels, history = None, []
+    labels, mass, history = None, None, []
     for epoch in epochs:
-        codebook, labels = epoch.codebook, epoch.labels
+        codebook, labels, mass = epoch.codebook, epoch.labels, epoch.mass
         history.append([epoch.quantization_error, epoch.adjustment, epoch.sigma])
         if watch and watch(Trained(_finite(codebook), history, _hits_after(epoch, rows, rule))):
             break
     _finite(codebook)
     if labels is None:
-        labels = rows.search(rule.metric).winners(codebook, distances=False).unit[:, 0]
+        query = Query(codebook, rule.metric)
+        labels = rows.per_row(query.units, np.intp)
+        if not rows.local:
+            hits = (
+                rows.total(partial(query.hits, rule.grid), len(codebook)) if mass is None else mass
+            )
+            hits = hits.reshape(rule.grid.shape).astype(np.intp if rows.weights is None else float)
+            check_observed(hits.sum())
+            return Trained(codebook, history, hits, labels)
     return Trained(codebook, history, count_hits(labels, rule.grid, rows.weights), labels)
 
 

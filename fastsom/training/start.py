@@ -31,7 +31,18 @@ class Plane(NamedTuple):
 
 def principal_plane(rows: Rows) -> Plane:
     """From all the rows of a small set, or from an even sample of a large one."""
-    sample, shares = _weighted_sample(rows)
+    numbers, shares = _weighted_sample(rows)
+    if (narrowed := rows.narrowed(numbers)) is None:
+        return _plane_of(filled_rows(rows, numbers), shares)
+    some, features = narrowed
+    plane = _plane_of(filled_rows(some, np.arange(len(numbers))), shares)
+    widened = np.zeros((3, rows.n_features))
+    widened[:, features] = plane.mean, *plane.axes
+    return Plane(widened[0], widened[1:], plane.roundness)
+
+
+def _plane_of(sample: np.ndarray, shares: np.ndarray) -> Plane:
+    n_features = sample.shape[1]
     origin = sample[0].astype(np.float64)  # Keeps a constant feature exactly constant.
     centred = sample - origin
     offset = matmul(shares[None], centred)[0]
@@ -40,7 +51,7 @@ def principal_plane(rows: Rows) -> Plane:
     centred *= np.sqrt(shares)[:, None] / scale
 
     basis = None
-    if rows.n_features > _AXES_FOLLOWED:
+    if n_features > _AXES_FOLLOWED:
         basis = leading_axes(centred, _AXES_FOLLOWED, 3 if centred.size > 100_000 else 12)
         centred = matmul(centred, np.ascontiguousarray(basis.T))
     variances, vectors = np.linalg.eigh(matmul(centred, centred, transpose_a=True))
@@ -49,7 +60,7 @@ def principal_plane(rows: Rows) -> Plane:
     axes[: len(deviations)] = vectors.T[:-3:-1] * deviations[:, None]
     axes = axes if basis is None else matmul(axes, basis)
     # An axis has no sign of its own. Any fixed rule makes the start independent of row order.
-    lean = (axes * np.sqrt(np.arange(2, 2 + rows.n_features))).sum(axis=1, keepdims=True)
+    lean = (axes * np.sqrt(np.arange(2, 2 + n_features))).sum(axis=1, keepdims=True)
     roundness = (
         (deviations[1] if len(deviations) > 1 else 0.0) / deviations[0] if deviations[0] else 1.0
     )
@@ -115,4 +126,4 @@ def _weighted_sample(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
     else:
         numbers = systematic_sample(np.cumsum(rows.weights), size, np.random.default_rng(0))
         shares = np.ones(size)
-    return filled_rows(rows, numbers), shares / shares.sum()
+    return numbers, shares / shares.sum()
