@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from fastsom.som import SOM as SOM
     from fastsom.storage import load as load
     from fastsom.storage import save as save
+    from fastsom.supervised import SOMClassifier as SOMClassifier
+    from fastsom.supervised import SOMRegressor as SOMRegressor
 
 __version__ = "0.1.0"
 
@@ -21,6 +23,8 @@ _HOMES = {
     "RBFClassifier": "fastsom.rbf",
     "RBFRegressor": "fastsom.rbf",
     "SOM": "fastsom.som",
+    "SOMClassifier": "fastsom.supervised",
+    "SOMRegressor": "fastsom.supervised",
     "load": "fastsom.storage",
     "save": "fastsom.storage",
 }

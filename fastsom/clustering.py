@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, dijkstra
+from sklearn.preprocessing import normalize
 
 from fastsom.checks import is_auto, is_whole, refuse
 from fastsom.grid import Grid
@@ -15,13 +16,18 @@ MOST_AUTOMATIC_CLUSTERS = 40
 
 
 def cluster_units(
-    weights: np.ndarray, hits: np.ndarray, grid: Grid, n_clusters: int | Literal["auto"]
+    weights: np.ndarray,
+    hits: np.ndarray,
+    grid: Grid,
+    n_clusters: int | Literal["auto"],
+    metric: str = "euclidean",
 ) -> NDArray[np.intp]:
     """The cluster of each unit, `(rows, cols)`, numbered in order of first appearance.
 
     A unit without hits joins the unit with hits that is nearest along the grid's edges. Then, of
     all groups that share an edge, the two with the smallest `n1 n2 / (n1 + n2) |m1 - m2|^2` merge,
-    again and again, where `n` is a group's hits and `m` its hit-weighted mean.
+    again and again, where `n` is a group's hits and `m` its hit-weighted mean. With the cosine or
+    correlation `metric`, only the units' directions count.
 
     >>> weights = np.array([[[0.0], [1.0], [8.0], [9.0]]])
     >>> cluster_units(weights, np.ones((1, 4)), Grid(1, 4), 2).tolist()
@@ -30,6 +36,10 @@ def cluster_units(
     if not is_auto(n_clusters) and not (is_whole(n_clusters, 1) and int(n_clusters) <= hits.size):
         refuse("n_clusters", n_clusters, f"'auto' or a whole number from 1 to {grid.n_units}")
     codebook = weights.reshape(grid.n_units, -1).astype(np.float64)
+    if metric == "correlation":
+        codebook -= codebook.mean(axis=1, keepdims=True)
+    if metric in ("cosine", "correlation"):
+        codebook = normalize(codebook / (np.abs(codebook).max() or 1.0))
     codebook -= codebook.mean(axis=0)
     codebook /= np.abs(codebook).max() or 1.0
     mass = hits.ravel() / (hits.sum() or 1.0)

@@ -9,6 +9,7 @@ from matplotlib.collections import LineCollection
 from sklearn.decomposition import PCA
 
 from fastsom.checks import refuse
+from fastsom.inputs import checked_matrix
 from fastsom.plot.canvas import plain_axes
 from fastsom.plot.marks import draw_marks
 from fastsom.plot.palette import MARKERS, Classes, ClassNames
@@ -37,7 +38,7 @@ def mesh(
     subject = Subject(model, scaler)
     grid = subject.grid
     units = subject.som.weights_.reshape(grid.n_units, -1)
-    rows = units[:0] if X is None else _checked_rows(subject, X)
+    rows = units[:0] if X is None else checked_matrix(subject.som, subject.prepare(X), reset=False)
     if units.shape[1] < 2:
         raise ValueError("A mesh needs two features, and this map has one: use feature_map.")
     if isinstance(features, str) and features == "pca":
@@ -65,12 +66,6 @@ def mesh(
     if y is not None:
         classes.add_legend(ax, MARKERS)
     return ax
-
-
-def _checked_rows(subject: Subject, X: Any) -> Any:
-    rows = subject.prepare(X)
-    subject.som.predict(rows[:1])  # The map's own check of the columns' number and names.
-    return rows.tocsr() if hasattr(rows, "tocsr") else np.asarray(rows)
 
 
 def _by_block(project: Any, rows: Any) -> np.ndarray:

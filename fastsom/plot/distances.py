@@ -31,12 +31,12 @@ def u_matrix(
     if kind == "unit":
         centers, values = grid.positions, som.u_matrix().ravel()
     elif kind == "interleaved":
-        distances = som.edge_distances()
+        distances = subject.edge_distances()
         corners, corner_values = _corner_cells(grid, middles, steps, distances)
         centers = np.vstack([grid.positions, middles, corners])
         values = np.concatenate([som.u_matrix().ravel(), distances, corner_values])
     elif directions[kind].any():
-        centers, values = middles[directions[kind]], som.edge_distances()[directions[kind]]
+        centers, values = middles[directions[kind]], subject.edge_distances()[directions[kind]]
     else:
         raise ValueError(f"A {grid.rows} x {grid.cols} map has no {kind} neighbours.")
 

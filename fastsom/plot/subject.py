@@ -10,6 +10,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from fastsom.checks import is_whole, refuse
 from fastsom.grid import Grid
+from fastsom.kernels.metrics import metric_code
+from fastsom.kernels.pairs import paired_distances
 
 
 class Subject:
@@ -32,6 +34,10 @@ class Subject:
     def units(self, X: Any) -> np.ndarray:
         """The winner of each row; -1 for a row with nothing observed."""
         return np.asarray(self.som.predict(self.prepare(X)))
+
+    def edge_distances(self) -> np.ndarray:
+        """The distance along each of `grid.edges`, as the map measures it."""
+        return paired_distances(self.som._codebook, self.grid.edges, metric_code(self.som.metric))
 
     def in_original_units(self, rows: Any) -> np.ndarray:
         rows = dense_copy(rows)  # A scaler may work in place.

@@ -11,6 +11,7 @@ _HOMES = {
     "SOM": "fastsom",
     "SOMClassifier": "fastsom",
     "SOMRegressor": "fastsom",
+    "SupervisedSOM": "fastsom.supervised",
     "RBFClassifier": "fastsom",
     "RBFRegressor": "fastsom",
     "KohonenNormalizer": "fastsom",
