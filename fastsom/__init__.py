@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from fastsom.grid import Grid as Grid
+    from fastsom.normalizer import KohonenNormalizer as KohonenNormalizer
     from fastsom.rbf import RBFClassifier as RBFClassifier
     from fastsom.rbf import RBFRegressor as RBFRegressor
     from fastsom.som import SOM as SOM
@@ -22,6 +23,7 @@ _HOMES = {
     "Grid": "fastsom.grid",
     "RBFClassifier": "fastsom.rbf",
     "RBFRegressor": "fastsom.rbf",
+    "KohonenNormalizer": "fastsom.normalizer",
     "SOM": "fastsom.som",
     "SOMClassifier": "fastsom.supervised",
     "SOMRegressor": "fastsom.supervised",

@@ -11,8 +11,10 @@ from sklearn.preprocessing import normalize
 
 from fastsom.checks import is_auto, is_whole, refuse
 from fastsom.grid import Grid
+from fastsom.kernels import find_winners
 
 MOST_AUTOMATIC_CLUSTERS = 40
+MOST_POLISHING_STEPS = 20
 
 
 def cluster_units(
@@ -26,7 +28,8 @@ def cluster_units(
 
     A unit without hits joins the unit with hits that is nearest along the grid's edges. Then, of
     all groups that share an edge, the two with the smallest `n1 n2 / (n1 + n2) |m1 - m2|^2` merge,
-    again and again, where `n` is a group's hits and `m` its hit-weighted mean. With the cosine or
+    again and again, where `n` is a group's hits and `m` its hit-weighted mean. Last, units move to
+    the nearest mean while that keeps clusters connected and makes them tighter. With the cosine or
     correlation `metric`, only the units' directions count.
 
     >>> weights = np.array([[[0.0], [1.0], [8.0], [9.0]]])
@@ -47,7 +50,7 @@ def cluster_units(
         mass += 1e-9 / grid.n_units  # Too few units have hits, so empty ones must stand alone too.
 
     occupied = np.flatnonzero(mass)
-    region = np.searchsorted(occupied, _nearest_occupied(codebook, grid.edges, occupied))
+    region = np.searchsorted(occupied, _nearest_along_edges(codebook, grid.edges, occupied))
     merges, costs = _ward_merges(codebook[occupied], mass[occupied], region[grid.edges])
     count = _natural_count(costs) if n_clusters == "auto" else n_clusters
     joined = np.vstack(
@@ -56,19 +59,64 @@ def cluster_units(
             np.column_stack([np.arange(grid.n_units), occupied[region]]),
         ]
     )
-    graph = _graph(joined, np.ones(len(joined)), grid.n_units)
-    return connected_components(graph, directed=False)[1].astype(np.intp).reshape(grid.shape)
+    labels = _polish(_components(joined, grid.n_units), codebook, mass, grid.edges)
+    return labels.reshape(grid.shape)
+
+
+def _components(pairs: np.ndarray, size: int) -> NDArray[np.intp]:
+    graph = _graph(pairs, np.ones(len(pairs)), size)
+    return connected_components(graph, directed=False)[1].astype(np.intp)
+
+
+def _polish(
+    labels: np.ndarray, codebook: np.ndarray, mass: np.ndarray, edges: np.ndarray
+) -> np.ndarray:
+    """k-means steps that keep the clusters connected, while they lower the squared error.
+
+    A merge is never undone, so without them a border stays where an early merge left it.
+    """
+
+    def pieces(groups: np.ndarray) -> np.ndarray:
+        return _components(edges[groups[edges[:, 0]] == groups[edges[:, 1]]], len(groups))
+
+    means, error = _summarize(labels, codebook, mass)
+    for _ in range(MOST_POLISHING_STEPS):
+        nearest = find_winners(codebook, means)[0]
+        piece = pieces(nearest)
+        piece_mass = np.bincount(piece, mass)[piece]
+        order = np.argsort(-piece_mass, kind="stable")
+        heaviest = order[np.unique(nearest[order], return_index=True)[1]]
+        if np.count_nonzero(piece_mass[heaviest]) < len(means):
+            break
+        kept = np.flatnonzero(np.isin(piece, piece[heaviest]))
+        moved = pieces(nearest[_nearest_along_edges(codebook, edges, kept)])
+        means, new_error = _summarize(moved, codebook, mass)
+        if new_error >= error * (1 - 1e-9):
+            break
+        labels, error = moved, new_error
+    return labels
+
+
+def _summarize(
+    labels: np.ndarray, codebook: np.ndarray, mass: np.ndarray
+) -> tuple[np.ndarray, float]:
+    """Each cluster's mean, and the weighted squared distance of all units from theirs."""
+    members = csr_array((mass, (labels, np.arange(len(labels)))))
+    means = members @ codebook / members.sum(axis=1)[:, None]
+    return means, float(mass @ np.square(codebook - means[labels]).sum(axis=1))
 
 
 def _graph(pairs: np.ndarray, lengths: np.ndarray, size: int) -> csr_array:
     return csr_array((lengths, tuple(pairs.T.astype(np.int32))), shape=(size, size))
 
 
-def _nearest_occupied(codebook: np.ndarray, edges: np.ndarray, occupied: np.ndarray) -> np.ndarray:
+def _nearest_along_edges(
+    codebook: np.ndarray, edges: np.ndarray, sources: np.ndarray
+) -> np.ndarray:
     lengths = np.linalg.norm(codebook[edges[:, 0]] - codebook[edges[:, 1]], axis=1)
     graph = _graph(edges, lengths + 1e-12, len(codebook))  # Equal units still share an edge.
     return dijkstra(
-        graph, directed=False, indices=occupied, min_only=True, return_predecessors=True
+        graph, directed=False, indices=sources, min_only=True, return_predecessors=True
     )[2]
 
 

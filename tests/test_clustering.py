@@ -72,6 +72,18 @@ def test_an_empty_unit_joins_the_nearer_side_however_far_it_is():
     assert chain([0, 1, 4, 9, 10, 500], [5, 5, 0, 5, 5, 0], 2) == [0, 0, 0, 1, 1, 1]
 
 
+def test_a_border_left_by_an_early_merge_moves():
+    # 3 and 5.5 merge first, though each is nearer to the mean of its own end.
+    assert chain([0, 3, 5.5, 8.5], [5, 1, 1, 5], 2) == [0, 0, 1, 1]
+
+
+@pytest.mark.parametrize(("metric", "shift"), [("cosine", 0), ("correlation", 50)])
+def test_only_directions_count_under_an_angular_metric(metric, shift):
+    weights = np.array([[[90, 0], [1 + shift, shift], [0, 1], [0, 2]]])
+    labels = cluster_units(weights, np.ones((1, 4)), Grid(1, 4), 2, metric)
+    assert labels.tolist() == [[0, 0, 1, 1]]
+
+
 def test_equal_ends_meet_only_on_a_torus():
     assert chain([0, 9, 9, 1], [1] * 4, 2) == [0, 1, 1, 1]
     assert chain([0, 9, 9, 1], [1] * 4, 2, toroidal=True) == [0, 1, 1, 0]

@@ -10,10 +10,11 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from scipy.spatial.distance import pdist
 from sklearn.exceptions import NotFittedError
+from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from fastsom import SOM, SOMClassifier, SOMRegressor, plot
+from fastsom import SOM, KohonenNormalizer, SOMClassifier, SOMRegressor, plot
 from fastsom.datasets import load_seeds
 
 HEIGHT = np.sqrt(3) / 2
@@ -197,6 +198,16 @@ def test_feature_maps_are_named_and_in_original_units(pipeline):
         np.testing.assert_allclose(np.transpose(drawn), expected.reshape(24, 7))
     assert cells(plot.feature_map(pipeline, "asymmetry"))[5, 1] == pytest.approx(expected[1, 5, 5])
     assert cells(plot.feature_map(som, -1))[5, 1] == som.weights_[1, 5, 6]
+
+
+@pytest.mark.parametrize(
+    ("first", "undone"),
+    [(SimpleImputer(), 0), (KohonenNormalizer("multiplicative"), 0), (KohonenNormalizer(), 1)],
+)
+def test_a_pipeline_is_undone_as_far_as_it_can_be(first, undone):
+    model = make_pipeline(first, StandardScaler(), SOM((2, 2))).fit(SEEDS.data)
+    expected = model[1 - undone : 2].inverse_transform(model[-1].weights_[0])
+    assert cells(plot.feature_map(model, "perimeter"))[1, 0] == pytest.approx(expected[1, 1])
 
 
 def test_a_scaler_that_works_in_place_leaves_the_map_alone():

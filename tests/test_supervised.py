@@ -147,6 +147,17 @@ def test_supervised_units_are_in_input_units():
     np.testing.assert_allclose(kept.som_.weights_, start)
 
 
+@both_ways
+def test_callback_and_warm_start(supervised):
+    seen = []
+    model = SOMClassifier((3, 4), n_epochs=3, callback=seen.append, supervised=supervised)
+    weights = model.fit(SEEDS, VARIETY).som_.weights_
+    assert [som.hits(SEEDS).sum() for som in seen] == [len(SEEDS)] * 3
+    assert not np.allclose(seen[0].weights_, weights)
+    model.set_params(warm_start=True, n_epochs=0).fit(SEEDS[::2], VARIETY[::2])
+    np.testing.assert_allclose(model.som_.weights_, weights)
+
+
 def test_a_supervised_map_measures_in_its_learnt_space():
     som = SOMClassifier((4, 5), supervised=True).fit(SEEDS, VARIETY).som_
     plain = SOM.from_weights(som.embed(som.weights_.reshape(20, 7)).reshape(4, 5, -1))

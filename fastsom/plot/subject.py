@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from sklearn.impute import SimpleImputer
 from sklearn.pipeline import Pipeline
 from sklearn.utils.validation import check_is_fitted
 
@@ -19,7 +20,9 @@ class Subject:
 
     def __init__(self, model: Any, scaler: Any = None) -> None:
         self._steps = model[:-1] if isinstance(model, Pipeline) and len(model) > 1 else None
-        self._scaler = self._steps if scaler is None else scaler
+        self._scaler, self._names = scaler, getattr(scaler, "feature_names_in_", None)
+        if scaler is None and self._steps is not None:
+            self._scaler, self._names = _invertible_end(self._steps)
         self.estimator = model[-1] if isinstance(model, Pipeline) else model
         check_is_fitted(self.estimator)
         self.som = getattr(self.estimator, "som_", self.estimator)
@@ -51,11 +54,28 @@ class Subject:
         """The names given, else those that the scaler or the map was fitted on, else X's."""
         if given is not None and len(given) != count:
             refuse("feature_names", given, f"{count} names, one for each feature")
-        fitted = (getattr(it, "feature_names_in_", None) for it in (self._scaler, self.estimator))
+        fitted = self._names, getattr(self.estimator, "feature_names_in_", None)
         for names in (given, *fitted, X.columns if isinstance(X, pd.DataFrame) else None):
             if names is not None and len(names) == count:
                 return [str(name) for name in names]
         return [f"Feature {index}" for index in range(count)]
+
+
+def _invertible_end(steps: Pipeline) -> tuple[Pipeline | None, Any]:
+    """The last steps that can be undone, if any, and the names of the features they take."""
+    start = len(steps)
+    # An imputer has an inverse only in name: it needs indicator columns.
+    while start and not isinstance(steps[start - 1], SimpleImputer):
+        if not hasattr(steps[start - 1 : start], "inverse_transform"):
+            break
+        start -= 1
+    names = getattr(steps, "feature_names_in_", None)
+    if start:
+        try:
+            names = steps[:start].get_feature_names_out()
+        except AttributeError:  # A step does not name its outputs.
+            names = None
+    return steps[start:] if start < len(steps) else None, names
 
 
 def dense_copy(rows: Any) -> np.ndarray:

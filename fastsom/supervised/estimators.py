@@ -50,7 +50,7 @@ class _MapPredictor(SaveMixin, BaseEstimator):
             raise ValueError(f"X has {n_rows} rows, but y has {len(y)}.")
         weights = checked_weights(sample_weight, n_rows)
         kind, params = SupervisedSOM if self.supervised else SOM, self._map_parameters()
-        resumes = params.get("warm_start") and type(getattr(self, "som_", None)) is kind
+        resumes = params["warm_start"] and type(getattr(self, "som_", None)) is kind
         som: SOM = copy.copy(self.som_).set_params(**params) if resumes else kind(**params)
         with thread_limit(som.n_jobs):
             self.som_: SOM = som.fit(X, y, weights)

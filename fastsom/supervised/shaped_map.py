@@ -1,5 +1,6 @@
 """A map that targets have shaped, and that still takes and shows input units."""
 
+from copy import copy
 from typing import Any, Literal, Self
 
 import numpy as np
@@ -18,6 +19,7 @@ from fastsom.supervised.evidence import MOST_ROWS, Evidence
 from fastsom.supervised.space import Space, learn_space
 from fastsom.supervised.tuning import tune_units
 from fastsom.supervised.votes import count_votes
+from fastsom.training.outcome import Trained
 
 
 class SupervisedSOM(SOM):
@@ -33,34 +35,40 @@ class SupervisedSOM(SOM):
         if y is None:
             raise ValueError("A supervised map needs y; fit the estimator that holds it.")
         check_parameters(self)
-        previous = (
-            self.__dict__.pop("weights_", None) if self.get_params().get("warm_start") else None
-        )
-        rows, y = self._checked(X, reset=True), np.asarray(y)
+        warm = self.warm_start and "weights_" in self.__dict__
+        rows, y = self._checked(X, reset=not warm), np.asarray(y)
         given = checked_weights(sample_weight, len(rows))
         weights = np.ones(len(rows)) if given is None else given
         categorical = y.dtype.kind != "f"
         evidence = Evidence.gather(rows, y, weights)
         space = learn_space(evidence, categorical)
+        self._space = tuple(space)
 
-        init = _embed_start(self.init if previous is None else previous, space)
         # Distinct rows in a fixed order give the same batch map, whatever order they came in.
         if self.method == "batch" and len(evidence.rows) < MOST_ROWS:
             points, y, weights = space.embed(evidence.rows).astype(rows.dtype), *evidence[1:]
         else:
             points = space.embed(rows)
-        plain = SOM(**self.get_params() | {"init": init})
+        params = self.get_params() | {"init": _embed_start(self.init, space)}
+        if self.callback is not None:
+            params["callback"] = lambda plain: self.callback(copy(self)._restored(plain))
+        plain = (
+            SOM.from_weights(_embed_start(self.weights_, space), **params)
+            if warm
+            else SOM(**params)
+        )
         plain.fit(points, sample_weight=weights if (weights != 1).any() else None)
-        codebook, grid = plain._codebook, plain.grid_
         if categorical and len(plain.history_["sigma"]):
             classes = count_votes(plain, y, weights).answers[:-1].argmax(axis=1)
-            codebook = tune_units(plain, classes, evidence, space)
+            tuned = tune_units(plain, classes, evidence, space)
+            plain.weights_ = tuned.reshape(plain.weights_.shape)
 
-        self._adopt(grid, space.restore(codebook), [])
-        self._space, self.history_ = tuple(space), plain.history_
-        self.labels_ = self.predict(X)
-        self.hits_ = count_hits(self.labels_, grid, given)
+        self.labels_ = self._restored(plain).predict(X)
+        self.hits_ = count_hits(self.labels_, plain.grid_, given)
         return self
+
+    def partial_fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
+        raise TypeError("A supervised map learns its space from all the rows at once; use fit.")
 
     def embed(self, X: Any) -> np.ndarray:
         """`(n, d + k)`: the rows' scaled features, then their scores on the learnt axes."""
@@ -90,6 +98,13 @@ class SupervisedSOM(SOM):
         dtype = working_dtype(points.dtype, self.weights_.dtype)
         weights = checked_weights(sample_weight, len(points))
         return Rows(points, dtype, weights, self.missing == "ignore")
+
+    def _restored(self, plain: SOM) -> Self:
+        """This map, after it has taken over the state of a plain one in the learnt space."""
+        codebook = Space(*self._space).restore(plain._codebook)
+        self._adopt(plain.grid_, Trained(codebook, [], plain.hits_))
+        self.history_ = plain.history_
+        return self
 
     def _checked(self, X: Any, reset: bool, gaps: bool = False) -> np.ndarray:
         if issparse(X):
