@@ -68,7 +68,7 @@ class Planner:
     def __init__(self, take: Callable[[np.ndarray], np.ndarray], n_rows: int) -> None:
         self._take, self._n_rows = take, n_rows
         self._last_axes: np.ndarray | None = None
-        self._last_count = 0
+        self._last_count = 2 * PANEL
         self._may_be_in_order = True
 
     def plan(self, plain: Plan, have_guesses: bool) -> Plan:
@@ -122,23 +122,23 @@ class Planner:
 
         affordable = 0.75 * full.cost - _STEP_NANOSECONDS / self._n_rows
         counts = [n for n in _AXIS_COUNTS if at_best(n).cost + setup(n) < affordable]
-        counts = counts[:1] + [n for n in counts[1:] if setup(n) < 0.08 * at_best(n).cost]
-        if self._last_axes is not None:  # From one epoch to the next the need grows slowly.
-            counts = [n for n in counts if n <= self._last_count + 2 * PANEL]
-        if not counts:
-            return []
-        reduction = Reduction(frame, counts[-1], self._last_axes)
-        # Fewer axes are cheaper but leave more challengers to measure: go down while it pays.
+        # From one epoch to the next the need grows slowly, so start near the last choice.
+        modest = [n for n in counts if n <= self._last_count + 2 * PANEL] or counts[:1]
         best = None
-        for n_axes in reversed(counts):
-            plan, (_, scoring, rest) = Plan(reduction.frame(n_axes), request), at_best(n_axes)
-            option = _Option(plan, scoring, rest + self._measuring(plan))
-            if best is not None and option.cost > best.cost:
+        for tried in filter(None, (modest, counts[len(modest) :])):
+            reduction = Reduction(frame, tried[-1], self._last_axes)
+            self._last_axes = reduction.axes
+            # Fewer axes are cheaper but leave more challengers: go down while it pays.
+            for n_axes in reversed(tried):
+                plan, (_, scoring, rest) = Plan(reduction.frame(n_axes), request), at_best(n_axes)
+                option = _Option(plan, scoring, rest + self._measuring(plan))
+                if best is not None and option.cost > best.cost:
+                    break
+                best, self._last_count = option, n_axes
+                if at_best(tried[0]).cost + option.rest - rest > min(best.cost, full.cost):
+                    break
+            if best is None or min(best.cost, full.cost) < 1.5 * at_best(counts[-1]).cost + setup(counts[-1]):
                 break
-            best, self._last_count = option, n_axes
-            if at_best(counts[0]).cost + option.rest - rest > min(best.cost, full.cost):
-                break
-        self._last_axes = reduction.axes
         return [best] if best is not None and best.cost < full.cost else []
 
     def _with_patches(self, option: _Option, best: _Option, have_guesses: bool) -> _Option:
@@ -148,6 +148,8 @@ class Planner:
         n_patches = int(n_patches) // PANEL * PANEL
         per_unit = option.scoring / n_units
         centres = n_patches * (per_unit + _CHOOSING_NANOSECONDS)
+        # Short runs of panels keep the multipliers less busy than one long run does.
+        per_unit *= 1.2
         rest = option.rest + centres + 4
         sorting = 3 + 0.15 * n_features  # Mostly for fetching rows out of turn.
         if not have_guesses:

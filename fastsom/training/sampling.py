@@ -4,8 +4,8 @@ import numpy as np
 
 from fastsom.kernels.rows import Rows
 
-#: Rare groups are looked for among this many rows, or more: one of 0.05% has 30 members there.
-_LEAST_SCREENED = 60_000
+#: Rare groups are looked for among this many rows, or more: one of 0.05% has 15 members there.
+_LEAST_SCREENED = 30_000
 
 
 def systematic_sample(cumulative: np.ndarray, size: int, random: np.random.Generator) -> np.ndarray:
@@ -24,7 +24,7 @@ def nested_subsets(
     its true share of the weight.
     """
     n_screened = max(_LEAST_SCREENED, 2 * sizes[-1])
-    if rows.n_rows > 2 * n_screened:
+    if rows.n_rows > 1.5 * n_screened:
         if rows.weights is None:
             marks = (np.arange(n_screened) + random.random(n_screened)) * (rows.n_rows / n_screened)
             numbers = np.minimum(marks.astype(np.intp), rows.n_rows - 1)

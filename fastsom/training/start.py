@@ -117,7 +117,7 @@ def filled_rows(rows: Rows, numbers: np.ndarray) -> np.ndarray:
 
 
 def _weighted_sample(rows: Rows) -> tuple[np.ndarray, np.ndarray]:
-    size = min(max((1 << 19) // rows.n_features, 256), 4096)
+    size = min(max((1 << 19) // rows.n_features, 256), 2048)
     if rows.n_rows <= 2 * size:
         numbers = np.arange(rows.n_rows) if rows.weights is None else np.flatnonzero(rows.weights)
         shares = np.ones(len(numbers)) if rows.weights is None else rows.weights[numbers]
