@@ -70,7 +70,8 @@ class Run:
         sigma = make_schedule("sigma", widths, som.decay)
         automatic = is_auto(som.n_epochs)
         if som.method == "batch":
-            return Course(sigma, batch.auto_epoch_count(rows) if automatic else int(som.n_epochs))
+            length = batch.auto_epoch_count(self._uses_subsets) if automatic else som.n_epochs
+            return Course(sigma, int(length))
 
         if not rows.local:
             raise ValueError(
@@ -121,8 +122,8 @@ class Run:
             shuffler = self._random if som.shuffle else None
             return online.online_epochs(rows, codebook, rule, sigma, rate, length, shuffler)
         sigmas, subsets = sigma.values(length), []
-        if is_auto(som.n_epochs) and rows.local:
-            subsets = batch.early_subsets(rows, rule, sigmas, lambda: self._random)
+        if self._uses_subsets:
+            subsets = batch.early_subsets(rows, rule, sigmas, self._random)
         return batch.batch_epochs(rows, codebook, rule, sigmas, subsets)
 
     def _epochs_until_settled(self, codebook: np.ndarray, course: Course) -> Iterator[Epoch]:
@@ -156,6 +157,11 @@ class Run:
         elif rate:
             needed = max(needed, _LEAST_CLOSING_STEPS_PER_UNIT * self.grid.n_units)
         return Course(sigma, min(needed, length - done), rate)
+
+    @cached_property
+    def _uses_subsets(self) -> bool:
+        automatic = is_auto(self._som.n_epochs) and self.rows.local
+        return automatic and batch.suits_subsets(self.rows, lambda: self._plane)
 
     @cached_property
     def _random(self) -> np.random.Generator:

@@ -48,7 +48,7 @@ class SOM(SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         The function h: `exp(-g^2 / (2 sigma^2))`; 1 where `g <= sigma`; `max(0, 1 - g / (sigma +
         1))`; `max(0, 1 - (g / (sigma + 1))^2)`; 1 for the winner alone.
     sigma : number, (start, end) or "auto"
-        "auto" goes from half the longer side to about 1, and lower on a map of a few units.
+        "auto" goes from a third of the longer side to about 1, and lower on a map of a few units.
     learning_rate : number, (start, end) or "auto"
         For online training, up to 1. "auto" is `(0.5, 0.01)`.
     decay : "exponential", "linear" or "inverse"

@@ -11,16 +11,26 @@ from fastsom.kernels.rows import Rows
 from fastsom.kernels.smoothing import smoothed_means
 from fastsom.training.epochs import Epoch, Rule, mean_distance
 from fastsom.training.sampling import nested_subsets
-from fastsom.training.start import filled_rows
+from fastsom.training.start import Plane, filled_rows
 
-#: A unit averages over about 4 pi sigma^2 units, so this gives it some 150 rows.
-_ROWS_PER_UNIT = 12
+#: A unit averages over about 4 pi sigma^2 units, so this gives it some 300 rows.
+_ROWS_PER_UNIT = 24
 _LEAST_SUBSET = 512
 _N_LANDMARKS = 8
 
 
-def auto_epoch_count(rows: Rows) -> int:
-    return 12
+def auto_epoch_count(with_subsets: bool) -> int:
+    """Epochs on subsets are cheap, and more of them make up for the sampling error."""
+    return 12 if with_subsets else 9
+
+
+def suits_subsets(rows: Rows, plane: Callable[[], Plane]) -> bool:
+    """Whether there are rows to spare, and a shape for the map to follow.
+
+    In a round cloud of many dimensions, each subset would pull the map towards its own chance
+    directions, and fold it.
+    """
+    return rows.n_rows > 2 * _LEAST_SUBSET and not plane().shapeless
 
 
 def batch_epochs(
@@ -53,15 +63,13 @@ def batch_epochs(
 
 
 def early_subsets(
-    rows: Rows, rule: Rule, sigmas: np.ndarray, random: Callable[[], np.random.Generator]
+    rows: Rows, rule: Rule, sigmas: np.ndarray, random: np.random.Generator
 ) -> list[Rows]:
     """Subsets for those first epochs that can do with under half the rows; never the last."""
-    if rows.n_rows <= 2 * _LEAST_SUBSET:
-        return []
     wanted = _ROWS_PER_UNIT * rule.grid.n_units / np.maximum(sigmas[:-1], 0.3) ** 2
     wanted = np.maximum.accumulate(np.maximum(wanted, _LEAST_SUBSET))
     sizes = [int(size) for size in wanted if size < rows.n_rows / 2]
     if not sizes:
         return []
     landmarks = filled_rows(rows, spread_rows(rows.n_rows, _N_LANDMARKS))
-    return nested_subsets(rows, sizes, landmarks, rule.metric, random())
+    return nested_subsets(rows, sizes, landmarks, rule.metric, random)

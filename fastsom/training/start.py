@@ -27,6 +27,8 @@ class Plane(NamedTuple):
     axes: np.ndarray
     #: The second deviation over the first; 1 if there is no spread at all.
     roundness: float
+    #: Whether the rows spread about equally in many directions, so that no plane stands out.
+    shapeless: bool
 
 
 def principal_plane(rows: Rows) -> Plane:
@@ -38,7 +40,7 @@ def principal_plane(rows: Rows) -> Plane:
     plane = _plane_of(filled_rows(some, np.arange(len(numbers))), shares)
     widened = np.zeros((3, rows.n_features))
     widened[:, features] = plane.mean, *plane.axes
-    return Plane(widened[0], widened[1:], plane.roundness)
+    return plane._replace(mean=widened[0], axes=widened[1:])
 
 
 def _plane_of(sample: np.ndarray, shares: np.ndarray) -> Plane:
@@ -61,10 +63,10 @@ def _plane_of(sample: np.ndarray, shares: np.ndarray) -> Plane:
     axes = axes if basis is None else matmul(axes, basis)
     # An axis has no sign of its own. Any fixed rule makes the start independent of row order.
     lean = (axes * np.sqrt(np.arange(2, 2 + n_features))).sum(axis=1, keepdims=True)
-    roundness = (
-        (deviations[1] if len(deviations) > 1 else 0.0) / deviations[0] if deviations[0] else 1.0
-    )
-    return Plane(origin + offset, axes * np.copysign(scale, lean), float(roundness))
+    second = deviations[1] if len(deviations) > 1 else 0.0
+    roundness = float(second / deviations[0]) if deviations[0] else 1.0
+    shapeless = n_features >= 8 and bool(variances[-6] > 0.8 * variances[-1])
+    return Plane(origin + offset, axes * np.copysign(scale, lean), roundness, shapeless)
 
 
 def auto_shape(rows: Rows, plane: Plane, even_rows: bool) -> tuple[int, int]:
