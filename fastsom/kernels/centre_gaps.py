@@ -10,7 +10,7 @@ import numpy as np
 
 from fastsom.kernels.compiler import subroutine
 from fastsom.kernels.cpu import DOUBLES, LANES, PANEL, padded
-from fastsom.kernels.memory import load, load_first, store
+from fastsom.kernels.memory import load, load_first, prefetch, store
 from fastsom.kernels.metrics import doubles_at
 from fastsom.kernels.panel import add_squared_gaps, spaced, zero_panel
 
@@ -66,6 +66,7 @@ def measure_block(
     n_features, stride = points.X.shape[1], block.shape[1]
     for row in range(count):
         for j in range(0, n_features, DOUBLES):
+            prefetch(points.X, (first + row + BLOCK, j))
             origin = load_first(points.origin, j, DOUBLES, n_features - j)
             store(block, (row, j), (doubles_at(points.X, first + row, j) - origin) * points.scale)
     for strip in range(strips.shape[0]):

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from fastsom.kernels.memory import load_first
+from fastsom.kernels.memory import load_first, prefetch
+from fastsom.kernels.ranges import AHEAD
 from fastsom.kernels.simd import absolute, lane_bits, lane_sum, splat
 from fastsom.kernels.team import Team
 from fastsom.kernels.threads import parallel
@@ -32,6 +33,8 @@ def _survey(team: Team, cells: np.ndarray, least: float, most: float, found: np.
         poison = splat(0, cells, width)
         extreme = poison > 0
         for start in range(task * _CELLS_PER_TASK, stop, width):
+            prefetch(cells, start + AHEAD * width // 2)
+            prefetch(cells, start + (AHEAD + 1) * width // 2)
             size = absolute(load_first(cells, start, width, stop - start))
             poison += size - size
             extreme = extreme | (size > most) | ((size < least) & (size > 0))

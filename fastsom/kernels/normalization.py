@@ -7,18 +7,31 @@ from numpy.typing import ArrayLike
 
 from fastsom.kernels.arrays import check_cells
 from fastsom.kernels.compiler import inlined, subroutine
-from fastsom.kernels.cpu import DOUBLES
-from fastsom.kernels.memory import load, stack_array, store, store_first
-from fastsom.kernels.metrics import doubles_at, safe_scale
-from fastsom.kernels.ranges import float_matrix, row_tasks
-from fastsom.kernels.simd import convert, lane_sum, maximum, multiply_add, splat, square_root
+from fastsom.kernels.memory import load, load_first, prefetch, stack_array, store, store_first
+from fastsom.kernels.metrics import safe_scale
+from fastsom.kernels.ranges import AHEAD, float_matrix, row_tasks
+from fastsom.kernels.simd import (
+    convert,
+    lane_bits,
+    lane_sum,
+    lowest_lane,
+    maximum,
+    multiply_add,
+    splat,
+    square_root,
+)
 from fastsom.kernels.team import Team
 from fastsom.kernels.threads import parallel, thread_limit
+from fastsom.kernels.widths import register_width
 
 #: Rows are measured and then scaled this many at a time, so that their roots share vectors.
 _BATCH = 16
-#: Rows of fewer features are quicker without vectors.
+#: Long rows come in smaller batches, which stay in the first-level cache.
+_CELLS_PER_BATCH = 512
+#: Rows of up to this many features are quicker in narrow vectors.
 _FEW = 4
+#: Sums move to float64 after this many vectors, which bounds float32's error.
+_RUN = 64
 
 
 def normalize_multiplicative(X: ArrayLike, *, n_jobs: int | None = None) -> np.ndarray:
@@ -64,47 +77,80 @@ def _normalize(
 ) -> None:
     n_rows, n_features = X.shape
     step = n_features + z_axis
-    shortest = float(n_features) if z_axis else 1e-280
+    batch = min(_BATCH, 1 + _CELLS_PER_BATCH // n_features)
+    # Between these, the dtype's squares have lost nothing.
+    least, most = (1e-25, 1e35) if X.itemsize == 4 else (1e-280, 1e300)
+    shortest = float(n_features) if z_axis else least
     squared = stack_array(np.float64, (_BATCH,))
-    factors = stack_array(np.float64, (_BATCH,))
-    heights = stack_array(np.float64, (_BATCH,))
+    factors, heights = stack_array(X, (_BATCH,)), stack_array(X, (_BATCH,))
     store(squared, 0, splat(1, np.float64, _BATCH))
     for task in team:
         stop = min((task + 1) * rows_per_task, n_rows)
-        for first in range(task * rows_per_task, stop, _BATCH):
-            count = min(_BATCH, stop - first)
-            for i in range(count):
-                squared[i] = _squared_length(X, first + i)
+        for first in range(task * rows_per_task, stop, batch):
+            count = min(batch, stop - first)
+            _measure_rows(X, first, count, squared)
             lengths = load(squared, 0, _BATCH)
-            store(factors, 0, 1 / square_root(maximum(lengths, shortest)))
+            store(factors, 0, 1 / square_root(convert(maximum(lengths, shortest), X)))
+            _scale_rows(X, first, count, factors, result, step)
             if z_axis:
-                store(heights, 0, square_root(maximum((shortest - lengths) / shortest, 0)))
-            for i in range(count):
-                row = first + i
-                for j in range(0, n_features, DOUBLES):
-                    # What spills into this task's later rows is overwritten in turn.
-                    scaled = convert(doubles_at(X, row, j) * factors[i], X)
-                    store_first(result, row * step + j, scaled, (stop - row) * step - j)
-                if z_axis:
-                    result[np.uint64(row * step + n_features)] = heights[i]
-                awkward = not (squared[i] < 1e300 and (z_axis or squared[i] > shortest))
-                if awkward and not _scale_carefully(X, row, result, row * step):
+                left_over = maximum((shortest - lengths) / shortest, 0)
+                store(heights, 0, square_root(convert(left_over, X)))
+                for i in range(count):
+                    result[np.uint64((first + i) * step + n_features)] = heights[i]
+            ordinary = lane_bits((lengths < most) & (lengths > (-1.0 if z_axis else least)))
+            awkward = ~ordinary & ((1 << count) - 1)
+            while awkward:
+                row = first + lowest_lane(awkward)
+                if not _scale_carefully(X, row, result, row * step):
                     failed[0] = True
+                awkward &= awkward - 1
 
 
 @inlined
-def _squared_length(X: np.ndarray, row: int) -> float:
-    n_features = X.shape[1]
-    if n_features < _FEW:
-        total = 0.0
-        for j in range(n_features):
-            total += np.float64(X[np.uint64(row), j]) ** 2
-        return total
-    sums = splat(0, np.float64, DOUBLES)
-    for j in range(0, n_features, DOUBLES):
-        x = doubles_at(X, row, j)
-        sums = multiply_add(x, x, sums)
-    return lane_sum(sums)
+def _measure_rows(X: np.ndarray, first: int, count: int, squared: np.ndarray) -> None:
+    width, n_features = register_width(X), X.shape[1]
+    if n_features <= _FEW:
+        for i in range(count):
+            x = load_first(X, (first + i, 0), _FEW, n_features)
+            squared[i] = lane_sum(x * x)
+        return
+    for i in range(count):
+        total, sums = 0.0, splat(0, X, width)
+        j = 0
+        while j + width < n_features:
+            prefetch(X, (first + i, j + AHEAD * width))
+            x = load(X, (first + i, j), width)
+            sums = multiply_add(x, x, sums)
+            j += width
+            if j % (_RUN * width) == 0:
+                total, sums = total + lane_sum(sums), splat(0, X, width)
+        prefetch(X, (first + i, j + AHEAD * width))
+        x = load_first(X, (first + i, j), width, n_features - j)
+        squared[i] = total + lane_sum(multiply_add(x, x, sums))
+
+
+@inlined
+def _scale_rows(
+    X: np.ndarray, first: int, count: int, factors: np.ndarray, result: np.ndarray, step: int
+) -> None:
+    """Whole vectors are stored, and what spills into a later row is overwritten in turn."""
+    width, n_features = register_width(X), X.shape[1]
+    end = (first + count) * step
+    if n_features <= _FEW:
+        for i in range(count):
+            at = (first + i) * step
+            x = load_first(X, (first + i, 0), _FEW, n_features)
+            store_first(result, at, x * factors[i], end - at)
+        return
+    for i in range(count):
+        j, at, factor = 0, (first + i) * step, factors[i]
+        while j + width < n_features:
+            prefetch(result, at + j + AHEAD * width)
+            store(result, at + j, load(X, (first + i, j), width) * factor)
+            j += width
+        prefetch(result, at + j + AHEAD * width)
+        x = load_first(X, (first + i, j), width, n_features - j)
+        store_first(result, at + j, x * factor, end - at - j)
 
 
 @subroutine

@@ -26,6 +26,8 @@ from fastsom.machine import physical_memory
 _DOUBTFUL = {4: 1e-14, 8: 1e-140}
 #: From rows of this size, copying a distance across the diagonal beats computing it again.
 _BYTES_WORTH_MIRRORING = 256
+#: A tile of longer rows would take each thread more than 32 MB, however few rows fill it.
+_MOST_TILED_FEATURES = 1 << 18
 
 
 def pairwise_distances(
@@ -85,7 +87,9 @@ def fill_distances(
     ordinary &= B is A or _surveyed("B", B, False)[1]
     if not table.size:
         return
-    if metric >= COSINE:
+    if A.shape[1] > _MOST_TILED_FEATURES:
+        table[:] = exact_table(A, B, metric)
+    elif metric >= COSINE:
         directions = frozen(onto_sphere(A, metric)[0])
         _fill(
             directions, directions if B is A else frozen(onto_sphere(B, metric)[0]), metric, table

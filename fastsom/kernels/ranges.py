@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from fastsom.kernels.arrays import as_matrix, check_cells, frozen, working_dtype
 from fastsom.kernels.compiler import inlined
-from fastsom.kernels.memory import load, load_first, store, store_first
+from fastsom.kernels.memory import load, load_first, prefetch, store, store_first
 from fastsom.kernels.simd import lane_sum, maximum, minimum, multiply_add, splat, where
 from fastsom.kernels.team import Team, scratch
 from fastsom.kernels.threads import parallel, thread_limit
@@ -21,6 +21,8 @@ from fastsom.kernels.widths import register_width
 _MOST_BYTES_PER_TASK = 4 << 20
 _FEWEST_BYTES_PER_TASK = 128 << 10
 _NANOSECONDS_PER_BYTE = 0.04
+#: Cells are prefetched this many vectors ahead.
+AHEAD = 32
 
 
 def column_ranges(X: ArrayLike, *, n_jobs: int | None = None) -> np.ndarray:
@@ -132,6 +134,7 @@ def _find_ranges(team: Team, cells: np.ndarray, rows_per_task: int, parts: np.nd
         whole = stop - (stop - first) % lap
         for start in range(first, whole, lap):
             for j in range(0, lap, width):
+                prefetch(cells, start + j + AHEAD * width)
                 x = load_first(cells, start + j, width, lap - j)
                 store(ends, (0, j), minimum(x, load(ends, (0, j), width)))
                 store(ends, (1, j), maximum(x, load(ends, (1, j), width)))
@@ -174,6 +177,8 @@ def _rescale(
             # The last vector of a lap may run into the next row, where `ends` starts over too.
             for j in range(0, min(lap, stop - start), width):
                 left = stop - start - j
+                prefetch(cells, start + j + AHEAD * width)
+                prefetch(result, start + j + AHEAD * width)
                 x = load_first(cells, start + j, width, left)
                 low, high = load(ends, (0, j), width), load(ends, (1, j), width)
                 if inverse:  # From the nearer end, so that both ends come back exactly.

@@ -131,10 +131,14 @@ class RBFNetwork(SaveMixin, BaseEstimator):
         if isinstance(self.centers, str):
             _check_centre_count(min(self.n_centers, len(points.X)))
             return Clustering(self, points).placement()
-        given = self.centers
+        given, names = self.centers, getattr(self.centers, "columns", None)
         if isinstance(given, BaseEstimator):
             self.som_ = self._fitted_map(points.X)
-            given = self.som_.weights_
+            given, names = self.som_.weights_, getattr(self.som_, "feature_names_in_", None)
+        ours = getattr(self, "feature_names_in_", None)
+        named = ours is not None and names is not None and all(isinstance(n, str) for n in names)
+        if named and not np.array_equal(names, ours):
+            raise ValueError(f"centers has the columns {np.array(names)}, but X has {ours}.")
         given = np.asarray(given)
         centres = as_matrix("centers", np.concatenate(given) if given.ndim == 3 else given)
         if centres.shape[1] != points.X.shape[1] or not len(centres):

@@ -5,6 +5,7 @@ import threading
 from functools import cache
 
 import numpy as np
+from scipy.linalg import lapack, solve_triangular
 from threadpoolctl import ThreadpoolController
 
 #: Bases stay within this factor of the bias while the rank is judged.
@@ -37,7 +38,19 @@ def solve_weights(R: np.ndarray, rotated: np.ndarray, n_rows: int, alpha: float)
 def _least_squares(matrix: np.ndarray, targets: np.ndarray, cutoff: float) -> np.ndarray:
     # On one thread, since BLAS rounds differently on several and leaves them spinning.
     with _blas_in_use, _thread_pools().limit(limits=1, user_api="blas"):
+        if _surely_regular(matrix, cutoff):  # Quadratic time, where the SVD's is cubic.
+            return solve_triangular(matrix, targets, check_finite=False)
         return np.linalg.lstsq(matrix, targets, rcond=cutoff)[0]
+
+
+def _surely_regular(matrix: np.ndarray, cutoff: float) -> bool:
+    """Whether `matrix` is square, and so a triangle, with no singular value near the cutoff."""
+    size = len(matrix)
+    if size != matrix.shape[1]:
+        return False
+    # A triangle is its own LU factorization. The 1-norm misjudges by at most the size.
+    reciprocal, _ = lapack.dgecon(matrix, np.abs(matrix).sum(axis=0).max())
+    return bool(reciprocal > 10 * size * cutoff)
 
 
 @cache

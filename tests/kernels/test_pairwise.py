@@ -80,8 +80,9 @@ def test_mixed_magnitudes_lose_nothing(data, dtype, metric):
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan"])
-def test_long_float32_sums_do_not_drift(metric):
-    A = np.full((2, 200_000), 0.1, np.float32)
+@pytest.mark.parametrize("n_features", [200_000, 300_000])
+def test_long_float32_sums_do_not_drift(n_features, metric):
+    A = np.full((2, n_features), 0.1, np.float32)
     A[1] = 0
     assert_right(pairwise_distances(A, metric=metric), A, A, metric)
 

@@ -204,6 +204,15 @@ def test_bad_parameters_are_named(params):
         RBFRegressor(**params).fit(*problem())
 
 
+def test_centres_with_other_columns_are_refused():
+    X, y = problem()
+    frame = pd.DataFrame(X, columns=list("abc"))
+    for centers in frame[:5], FrozenEstimator(SOM((2, 2)).fit(frame)):
+        RBFRegressor(centers=centers).fit(frame, y)
+        with pytest.raises(ValueError, match="centers has the columns"):
+            RBFRegressor(centers=centers).fit(frame[list("cba")], y)
+
+
 def test_too_many_centres_are_refused():
     with pytest.raises(ValueError, match="at most 10,000 centres"):
         RBFRegressor(10**6).fit(*problem(20_000))
