@@ -121,7 +121,8 @@ class Run:
         if rate:
             shuffler = self._random if som.shuffle else None
             return online.online_epochs(rows, codebook, rule, sigma, rate, length, shuffler)
-        sigmas, subsets = sigma.values(length), []
+        sigmas = sigma.values(length)
+        subsets: list[Rows] | None = [] if is_auto(som.n_epochs) else None
         if self._uses_subsets:
             subsets = batch.early_subsets(rows, rule, sigmas, self._random)
         return batch.batch_epochs(rows, codebook, rule, sigmas, subsets)

@@ -270,7 +270,7 @@ class SOM(SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         from fastsom.clustering import cluster_units
 
         grid = self.grid_
-        return cluster_units(self.weights_, self.hits_, grid, n_clusters)
+        return cluster_units(self.weights_, self.hits_, grid, n_clusters, self.metric)
 
     def impute(self, X: Any) -> np.ndarray:
         """A copy of X with each NaN replaced from the row's winner, whatever `missing` is.

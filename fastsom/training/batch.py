@@ -10,6 +10,7 @@ from fastsom.kernels.partition import spread_rows
 from fastsom.kernels.rows import Rows
 from fastsom.kernels.smoothing import smoothed_means
 from fastsom.training.epochs import Epoch, Rule, mean_distance
+from fastsom.training.outposts import with_outposts
 from fastsom.training.sampling import nested_subsets
 from fastsom.training.start import Plane, filled_rows
 
@@ -34,13 +35,20 @@ def suits_subsets(rows: Rows, plane: Callable[[], Plane]) -> bool:
 
 
 def batch_epochs(
-    rows: Rows, codebook: np.ndarray, rule: Rule, sigmas: np.ndarray, subsets: Sequence[Rows] = ()
+    rows: Rows,
+    codebook: np.ndarray,
+    rule: Rule,
+    sigmas: np.ndarray,
+    subsets: Sequence[Rows] | None = None,
 ) -> Iterator[Epoch]:
-    """One epoch for each sigma. The first ones use the nested `subsets`, and the rest all rows.
+    """One epoch for each sigma: the textbook's, or automatic ones if `subsets` is not None.
+
+    Then the first epochs use those nested subsets, if any, and the last one sets outposts.
 
     The error after an epoch comes from the next epoch's search. While that is on a subset, it is
     the error on the rows of the first subset, which all subsets share.
     """
+    automatic, subsets = subsets is not None, subsets or ()
     whole = rows.search(rule.metric, passes=len(sigmas) + 1 - len(subsets))
     searches = [subset.search(rule.metric) for subset in subsets]
     searches += [whole] * (len(sigmas) + 1 - len(subsets))
@@ -51,6 +59,8 @@ def batch_epochs(
     for done, sigma in enumerate(sigmas.tolist(), start=1):
         before = codebook
         codebook = frozen(smoothed_means(sums, before, rule.grid, rule.neighborhood, sigma))
+        if automatic and done == len(sigmas):
+            codebook = frozen(with_outposts(codebook, sums, rows, rule))
         adjustment = mean_shift(before, codebook)
         if done < len(sigmas) or not rows.local:  # Of rows elsewhere, only sums come back.
             sums = searches[done].sums(codebook, n_watched if done < len(subsets) else None)
