@@ -66,7 +66,11 @@ class Run:
     def course(self) -> Course:
         """The course that the parameters ask for."""
         som, rows = self._som, self.rows
-        widths = auto_sigma(self.grid, som.neighborhood) if is_auto(som.sigma) else som.sigma
+        widths = (
+            auto_sigma(self.grid, som.neighborhood, rows.n_rows)
+            if is_auto(som.sigma)
+            else som.sigma
+        )
         sigma = make_schedule("sigma", widths, som.decay)
         automatic = is_auto(som.n_epochs)
         if som.method == "batch":

@@ -50,15 +50,15 @@ def make_schedule(name: str, value: Any, decay: str, most: float = math.inf) -> 
     )
 
 
-def auto_sigma(grid: Grid, neighborhood: str) -> tuple[float, float]:
+def auto_sigma(grid: Grid, neighborhood: str, n_rows: int) -> tuple[float, float]:
     """From a third of the longer side down to about 1, or less on a map of a few units.
 
     There each unit has to stand for a cluster of its own, and any pull from its neighbours would
     draw it into the empty space between them.
     """
     size = math.sqrt(grid.n_units)
-    if neighborhood == "gaussian":
-        end = min(max((size - 1.5) / 5.5, 0.25), 0.97)
+    if neighborhood == "gaussian":  # A map with units to spare can afford a closer fit.
+        end = min(max((size - 1.5) / 5.5, 0.25), 0.97 if n_rows > 3 * grid.n_units else 0.9)
     elif neighborhood == "bubble":
         end = 1.0 if size >= 7 else 0.5
     else:  # These reach to sigma + 1, so only a sigma near 0 leaves the neighbours out.
