@@ -63,7 +63,17 @@ def select_home_panels(
     every, scores = selection.centre_panels, selection.centre_scores
     rough = Request(request.metric, False, request.by_gaps, request.missing, True)
     reset(leaders)
-    score_panels(tile, patches.centres, every, np.int64(0), every.shape[0], rough, scores, leaders)
+    score_panels(
+        tile,
+        patches.centres,
+        every,
+        np.int64(0),
+        every.shape[0],
+        rough,
+        rough.metric,
+        scores,
+        leaders,
+    )
     nearest = where(decidable, load(leaders.scores, (0, 0), LANES), math.nan)
     n_chosen = n_panels = 0
     for patch in range(patches.first_panel.shape[0] - 1):

@@ -83,7 +83,8 @@ class Planner:
 
     @cached_property
     def _trial_rows(self) -> np.ndarray:
-        return self._take(spread_rows(self._n_rows, _TRIAL_ROWS))
+        numbers = spread_rows(self._n_rows, _TRIAL_ROWS)
+        return self._take(numbers.reshape(-1, 2).T.ravel())  # Each half is spread out too.
 
     @cached_property
     def _trial_tiles(self) -> np.ndarray:
@@ -93,7 +94,7 @@ class Planner:
 
     def _measuring(self, plan: Plan) -> float:
         """The time that challengers take, for a row."""
-        rows = self._trial_rows
+        rows = self._trial_rows[: _TRIAL_ROWS if self._n_rows > 10_000 else LANES]
         challengers = sweep(rows, plan.frame, plan.request).tally[MEASURED] / len(rows)
         return 1.5 * challengers * _measuring_nanoseconds(rows.shape[1])
 
@@ -137,7 +138,9 @@ class Planner:
                 best, self._last_count = option, n_axes
                 if at_best(tried[0]).cost + option.rest - rest > min(best.cost, full.cost):
                     break
-            if best is None or min(best.cost, full.cost) < 1.5 * at_best(counts[-1]).cost + setup(counts[-1]):
+            if best is None or min(best.cost, full.cost) < 1.5 * at_best(counts[-1]).cost + setup(
+                counts[-1]
+            ):
                 break
         return [best] if best is not None and best.cost < full.cost else []
 

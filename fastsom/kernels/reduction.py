@@ -4,7 +4,8 @@ import numpy as np
 
 from fastsom.kernels.arrays import frozen
 from fastsom.kernels.axes import leading_axes
-from fastsom.kernels.frame import Frame, make_roster, points_of
+from fastsom.kernels.centring import centred
+from fastsom.kernels.frame import Frame, make_roster
 from fastsom.kernels.matmul import matmul
 
 #: The axes come from at most about this many units.
@@ -16,12 +17,12 @@ class Reduction:
 
     def __init__(self, full: Frame, most: int, guess: np.ndarray | None = None) -> None:
         self._full = full
-        units = np.ascontiguousarray(points_of(full), np.float64)
+        units, squared_lengths = centred(full.codebook, full.centre, full.scale)
         some = np.ascontiguousarray(units[:: len(units) // UNITS_FOR_AXES | 1])
         self.axes = leading_axes(some, most, 2 if guess is None else 1, guess)
         self._coordinates = matmul(units, np.ascontiguousarray(self.axes.T))
         # The margin keeps the length of what the axes leave out from being underestimated.
-        self._squared = np.einsum("ij,ij->i", units, units) * (1 + 1e-11)
+        self._squared = squared_lengths * (1 + 1e-11)
 
     def frame(self, n_axes: int) -> Frame:
         kept = self._coordinates[:, :n_axes]

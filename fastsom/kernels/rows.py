@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastsom.kernels.arrays import BadCellError, check_cells, frozen
-from fastsom.kernels.metrics import EUCLIDEAN
 from fastsom.kernels.pairwise import empty_table, fill_distances
 from fastsom.kernels.search import Search
 from fastsom.kernels.small import is_small, small_search
@@ -213,10 +212,10 @@ class RowSearch:
     def _small(self, codebook: np.ndarray, count: int, distances: bool) -> Any:
         """All the rows and their winners, if one short call can find them."""
         rows = self.rows
-        if self._metric != EUCLIDEAN or rows.missing or not is_small(rows.n_rows, *codebook.shape):
+        if rows.missing or not is_small(self._metric, rows.n_rows, *codebook.shape):
             return None
         block = rows.dense(_ALL)
-        found = small_search(block, frozen(codebook, rows.dtype), count, distances)
+        found = small_search(block, frozen(codebook, rows.dtype), self._metric, count, distances)
         return found and (block, found)
 
     @cached_property

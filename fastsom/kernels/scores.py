@@ -65,12 +65,14 @@ def score_panels(
     first: int,
     stop: int,
     request: Request,
+    gap_metric: int | None,
     scores: np.ndarray,
     leaders: Leaders,
 ) -> None:
     """Score `panels[first:stop]` into the matching stretch of `scores`, and update `leaders`.
 
     A rough request keeps the best alone; one for a runner-up keeps one more of each kind.
+    A `gap_metric` of None leaves the loops for gaps and rough requests out of the compiled code.
     """
     units, width = roster.values, roster.values.shape[1]
     starts = spaced(0, 1, PANEL)
@@ -83,17 +85,17 @@ def score_panels(
         slot, line = panels[np.uint64(turn)] * PANEL, turn * PANEL
         base = slot * width
         sums = panel_from(roster.bias, slot, LANES)
-        if not request.by_gaps:
+        if gap_metric is None or not request.by_gaps:
             for j in range(width):
                 sums = add_products(
                     sums, load(tile, (j, 0), LANES), units, starts, base + j * PANEL
                 )
-        elif request.metric == EUCLIDEAN:
+        elif gap_metric == EUCLIDEAN:
             for j in range(width):
                 sums = add_observed_squared_gaps(
                     sums, load(tile, (j, 0), LANES), units, starts, base + j * PANEL
                 )
-        elif request.metric == MANHATTAN:
+        elif gap_metric == MANHATTAN:
             for j in range(width):
                 sums = add_absolute_gaps(
                     sums, load(tile, (j, 0), LANES), units, starts, base + j * PANEL
@@ -105,7 +107,7 @@ def score_panels(
                 )
 
         names = panel_from(roster.names, slot, LANES)
-        if request.rough:
+        if gap_metric is not None and request.rough:
             for i in range(PANEL):
                 store(scores, (line + i, 0), sums[i])
                 best_unit = where(sums[i] <= best, names[i], best_unit)

@@ -16,7 +16,7 @@ from fastsom.kernels.patches import NO_PATCHES
 from fastsom.kernels.planner import WORTH_PLANNING, Plan, Planner, by_gaps
 from fastsom.kernels.scan import scan
 from fastsom.kernels.scores import Request
-from fastsom.kernels.sphere import onto_sphere
+from fastsom.kernels.sphere import as_angular, onto_sphere
 from fastsom.kernels.sweep import AS_THEY_STAND, UNDECIDED, scoring_nanoseconds, sweep
 
 #: Up to this many rows, measuring every unit is quicker than framing the codebook.
@@ -132,8 +132,7 @@ class Search:
         if len(self._aimless) and not len(distance):
             distance = np.empty(unit.shape)
         undecided = self._sweep(plan, frozen(directions), first_row, unit, distance)
-        with np.errstate(over="ignore", invalid="ignore"):  # Undecided rows hold anything.
-            np.minimum(0.5 * distance * distance, 2.0, out=distance)
+        as_angular(distance)
         if len(self._aimless):
             unit[:], distance[:] = self._admit_aimless_units(unit, distance)
         if undecided is None:

@@ -1,17 +1,19 @@
-"""A small Euclidean search in one compiled call, where Python's overhead would outweigh the work.
+"""A small search in one compiled call, where Python's overhead would outweigh the work.
 
 It leaves out pruning, and so it also compiles sooner than `fastsom.kernels.sweep`.
 """
 
 import numpy as np
 
+from fastsom.kernels.arrays import frozen
 from fastsom.kernels.cpu import LANES, PANEL
 from fastsom.kernels.frame import Frame, Roster, fill_frame
 from fastsom.kernels.memory import load
-from fastsom.kernels.metrics import EUCLIDEAN
+from fastsom.kernels.metrics import COSINE, EUCLIDEAN
 from fastsom.kernels.planner import WORTH_PLANNING
 from fastsom.kernels.scores import SMALLEST, Request, reset, score_panels, score_slack
 from fastsom.kernels.simd import lane_bits, square_root
+from fastsom.kernels.sphere import as_angular, onto_sphere
 from fastsom.kernels.sweep import empty_winners, scoring_nanoseconds
 from fastsom.kernels.team import Team, scratch
 from fastsom.kernels.threads import parallel
@@ -32,9 +34,9 @@ _MOST_CELLS = 1 << 20
 _TILES_PER_TASK = 8
 
 
-def is_small(n_rows: int, n_units: int, n_features: int) -> bool:
+def is_small(metric: int, n_rows: int, n_units: int, n_features: int) -> bool:
     """Whether this is the quickest way. For a row or two on a large map, the scan is."""
-    if n_rows <= 3 and n_units * n_features > 4096:
+    if EUCLIDEAN < metric < COSINE or (n_rows <= 3 and n_units * n_features > 4096):
         return False
     return (
         n_rows * (n_features + 8) <= _MOST_CELLS
@@ -43,9 +45,19 @@ def is_small(n_rows: int, n_units: int, n_features: int) -> bool:
 
 
 def small_search(
-    X: np.ndarray, codebook: np.ndarray, count: int, distances: bool
+    X: np.ndarray, codebook: np.ndarray, metric: int, count: int, distances: bool
 ) -> tuple[np.ndarray, np.ndarray] | None:
     """The nearest units and their distances, for `frozen` arrays; None if a row is undecided."""
+    if metric != EUCLIDEAN:
+        units, aimless = onto_sphere(codebook, metric)
+        if np.count_nonzero(aimless):
+            return None
+        found = small_search(
+            frozen(onto_sphere(X, metric)[0]), frozen(units), EUCLIDEAN, count, distances
+        )
+        if found and distances:
+            as_angular(found[1])
+        return found
     n_rows = len(X)
     unit, distance = empty_winners(n_rows, count, distances)
     undecided = np.zeros(1, np.bool_)
@@ -88,7 +100,7 @@ def _frame_and_sweep(
             squared = load(squared_lengths, 0, LANES)
             decidable = squared < FARTHEST
             reset(leaders)
-            score_panels(tile, units, panels, np.int64(0), n_panels, request, scores, leaders)
+            score_panels(tile, units, panels, np.int64(0), n_panels, request, None, scores, leaders)
             score = load(leaders.scores, (last, 0), LANES)
             slack = score_slack(score, square_root(squared + SMALLEST), frame, request)
             bar = set_bar(score, slack, decidable)

@@ -3,9 +3,9 @@
 import numpy as np
 
 from fastsom.grid import Grid
-from fastsom.kernels.compiler import inlined, kernel
+from fastsom.kernels.compiler import inlined
 from fastsom.kernels.cpu import DOUBLES, PANEL
-from fastsom.kernels.memory import load, store, store_first
+from fastsom.kernels.memory import load, prefetch, store, store_first
 from fastsom.kernels.metrics import doubles_at
 from fastsom.kernels.neighborhoods import GAUSSIAN, KRONECKER, influences
 from fastsom.kernels.panel import add_products, spaced, zero_panel
@@ -16,6 +16,7 @@ from fastsom.kernels.threads import parallel
 
 #: A unit stays where it is if less than this share of the total weight reaches it.
 _LEAST_SHARE = 1e-20
+_UNITS_PER_TASK = 64
 
 
 def smoothed_means(
@@ -26,7 +27,8 @@ def smoothed_means(
     sums.moments[:, n_features] = sums.mass
     smooth = _smooth(sums.moments.reshape(grid.rows, grid.cols, -1), grid, neighborhood, sigma)
     updated = np.empty(codebook.shape, codebook.dtype)
-    _divide(smooth.reshape(len(codebook), -1), sums.tallies, codebook, updated)
+    n_tasks, cost = -(-len(codebook) // _UNITS_PER_TASK), _UNITS_PER_TASK * (2 + 0.4 * n_features)
+    _divide(n_tasks, cost, smooth.reshape(len(codebook), -1), sums.tallies, codebook, updated)
     return updated
 
 
@@ -99,6 +101,7 @@ def _convolve_panels(
                     low, high = (0, cols) if wraps else (max(low, 0), min(high, cols))
                 for step in range(low, high):
                     col = step + cols if step < 0 else step - cols if step >= cols else step
+                    prefetch(field, (source, col, j + 4 * DOUBLES))
                     sums = add_products(
                         sums, load(field, (source, col, j), DOUBLES), table, starts, col
                     )
@@ -122,20 +125,21 @@ def _reach(table: np.ndarray, parity: int, line: int, wraps: bool) -> int:
     return reach
 
 
-@kernel
+@parallel
 def _divide(
-    smooth: np.ndarray, tallies: np.ndarray, codebook: np.ndarray, updated: np.ndarray
+    team: Team, smooth: np.ndarray, tallies: np.ndarray, codebook: np.ndarray, updated: np.ndarray
 ) -> None:
     n_units, n_features = codebook.shape
     missing = smooth.shape[1] > n_features + DOUBLES
     least = 0.0
     for unit in range(n_units):
         least += tallies[unit, 0] * _LEAST_SHARE
-    for unit in range(n_units):
-        mass = splat(smooth[unit, n_features], np.float64, DOUBLES)
-        for j in range(0, n_features, DOUBLES):
-            if missing:
-                mass = load(smooth, (unit, smooth.shape[1] // 2 + j), DOUBLES)
-            mean = load(smooth, (unit, j), DOUBLES) / mass
-            mean = where((mass >= least) & (mass > 0), mean, doubles_at(codebook, unit, j))
-            store_first(updated, (unit, j), convert(mean, updated), n_features - j)
+    for task in team:
+        for unit in range(task * _UNITS_PER_TASK, min((task + 1) * _UNITS_PER_TASK, n_units)):
+            mass = splat(smooth[unit, n_features], np.float64, DOUBLES)
+            for j in range(0, n_features, DOUBLES):
+                if missing:
+                    mass = load(smooth, (unit, smooth.shape[1] // 2 + j), DOUBLES)
+                mean = load(smooth, (unit, j), DOUBLES) / mass
+                mean = where((mass >= least) & (mass > 0), mean, doubles_at(codebook, unit, j))
+                store_first(updated, (unit, j), convert(mean, updated), n_features - j)

@@ -8,8 +8,9 @@ import math
 
 import numpy as np
 
+from fastsom.kernels.compiler import inlined
 from fastsom.kernels.cpu import DOUBLES
-from fastsom.kernels.memory import load, stack_array, store, store_first
+from fastsom.kernels.memory import load, load_first, stack_array, store_first
 from fastsom.kernels.metrics import CORRELATION, doubles_at, safe_scale
 from fastsom.kernels.simd import (
     absolute,
@@ -21,10 +22,11 @@ from fastsom.kernels.simd import (
     splat,
     where,
 )
-from fastsom.kernels.team import Team, scratch
+from fastsom.kernels.team import Team
 from fastsom.kernels.threads import parallel
 
-_ROWS_PER_TASK = 512
+_ROWS_PER_TASK = 128
+_WIDE = 2 * DOUBLES
 
 
 def onto_sphere(X: np.ndarray, metric: int) -> tuple[np.ndarray, np.ndarray]:
@@ -40,36 +42,52 @@ def onto_sphere(X: np.ndarray, metric: int) -> tuple[np.ndarray, np.ndarray]:
     return directions, aimless
 
 
+def as_angular(distances: np.ndarray) -> None:
+    """Turn Euclidean distances between directions into 1 - cos, in place."""
+    with np.errstate(over="ignore", invalid="ignore"):  # Those of undecided rows hold anything.
+        np.minimum(0.5 * distances * distances, 2.0, out=distances)
+
+
 @parallel
 def _onto_sphere(
     team: Team, X: np.ndarray, centred: bool, directions: np.ndarray, aimless: np.ndarray
 ) -> None:
     n_rows, n_features = X.shape
-    values = scratch(team, np.float64, (n_features + DOUBLES,))
     numbers = stack_array(np.float64, (DOUBLES,))
     for lane in range(DOUBLES):
         numbers[lane] = lane
     lanes = load(numbers, 0, DOUBLES)
     for task in team:
         for row in range(task * _ROWS_PER_TASK, min((task + 1) * _ROWS_PER_TASK, n_rows)):
-            # Measuring from the first value keeps an offset out of the mean, and makes a
-            # constant row exactly zero.
-            origin = X[row, 0] if centred else 0.0
-            peak = total = splat(0, np.float64, DOUBLES)
+            origin, mean, scale = 0.0, 0.0, 1.0
+            squared = 0.0 if centred else _squared_length(X, row)
+            if not 1e-280 < squared < 1e280:
+                # Measuring from the first value keeps an offset out of the mean, and makes a
+                # constant row exactly zero.
+                origin = X[row, 0] if centred else 0.0
+                peak = total = splat(0, np.float64, DOUBLES)
+                for j in range(0, n_features, DOUBLES):
+                    x = where(lanes < n_features - j, doubles_at(X, row, j) - origin, 0)
+                    peak, total = maximum(absolute(x), peak), total + x
+                scale = safe_scale(lane_max(peak))
+                mean = lane_sum(total) / n_features if centred else 0.0
+                total = splat(0, np.float64, DOUBLES)
+                for j in range(0, n_features, DOUBLES):
+                    x = (doubles_at(X, row, j) - origin - mean) * scale
+                    x = where(lanes < n_features - j, x, 0)
+                    total = multiply_add(x, x, total)
+                squared = lane_sum(total)
+            aimless[row] = squared == 0
+            shrink = 1 / math.sqrt(squared)
             for j in range(0, n_features, DOUBLES):
-                x = where(lanes < n_features - j, doubles_at(X, row, j) - origin, 0)
-                store(values, j, x)
-                peak = maximum(absolute(x), peak)
-                total += x
-            scale = safe_scale(lane_max(peak))
-            mean = lane_sum(total) / n_features if centred else 0.0
-            total = splat(0, np.float64, DOUBLES)
-            for j in range(0, n_features, DOUBLES):
-                x = where(lanes < n_features - j, (load(values, j, DOUBLES) - mean) * scale, 0)
-                store(values, j, x)
-                total = multiply_add(x, x, total)
-            length = math.sqrt(lane_sum(total))
-            aimless[row] = length == 0
-            for j in range(0, n_features, DOUBLES):
-                direction = convert(load(values, j, DOUBLES) * (1 / length), X)
-                store_first(directions, (row, j), direction, n_features - j)
+                x = (doubles_at(X, row, j) - origin - mean) * scale
+                store_first(directions, (row, j), convert(x * shrink, X), n_features - j)
+
+
+@inlined
+def _squared_length(X: np.ndarray, row: int) -> float:
+    total = splat(0, np.float64, _WIDE)
+    for j in range(0, X.shape[1], _WIDE):
+        x = convert(load_first(X, (row, j), _WIDE, X.shape[1] - j), np.float64)
+        total = multiply_add(x, x, total)
+    return lane_sum(total)

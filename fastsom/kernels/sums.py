@@ -66,7 +66,7 @@ def add_rows(
     """Add each row to its winner's sums. A row whose winner is -1 is left out, and
     `distances` may stop short of the rows."""
     n_rows, n_units = len(X), len(sums.tallies)
-    n_parts = max(1, n_rows // max(_ROWS_PER_UNIT_IN_A_PART * n_units, 4096))
+    n_parts = min(max(n_rows // max(_ROWS_PER_UNIT_IN_A_PART * n_units, 4096), 1), 32)
     cost = n_rows * (2 + 0.15 * X.shape[1])
     n_owners = min(-(-thread_count() // n_parts), n_units) if cost > 100_000 else 1
     bounds = np.zeros(n_owners + 1, np.int64)
@@ -76,12 +76,18 @@ def add_rows(
         bounds[1:-1] = sample[len(sample) * np.arange(1, n_owners) // n_owners].clip(0)
     distances = _NO_VALUES if distances is None else distances
     weights = _NO_VALUES if weights is None else weights
-    parts = [total[None] if n_parts == 1 else np.zeros((n_parts, *total.shape)) for total in sums]
+    # The spare units keep two threads from writing to one cache line.
+    parts = [
+        total[None] if n_parts == 1 else np.zeros((n_parts, n_units + 8, total.shape[1]))
+        for total in sums
+    ]
     n_tasks = n_parts * n_owners
-    _add_rows(n_tasks, cost / n_tasks, X, winners, distances, weights, bounds, *parts)
+    # Very wide sums are taken unit by unit, so that each stays in the nearest cache meanwhile.
+    sorted_batch = 16 * _BATCH if X.shape[1] >= _WIDE else None
+    _add_rows(n_tasks, cost / n_tasks, X, winners, distances, weights, bounds, *parts, sorted_batch)
     if n_parts > 1:
         for total, part in zip(sums, parts, strict=True):
-            total += part.sum(axis=0)
+            total += part.sum(axis=0)[:n_units]
 
 
 @parallel
@@ -94,15 +100,14 @@ def _add_rows(
     bounds: np.ndarray,
     part_moments: np.ndarray,
     part_tallies: np.ndarray,
+    sorted_batch: int | None,
 ) -> None:
     n_rows, n_features = X.shape
     n_parts, n_units, width = part_moments.shape
     missing, half = width > n_features + DOUBLES, width // 2
-    # Very wide sums are taken unit by unit, so that each stays in the nearest cache meanwhile.
-    by_unit = n_features >= _WIDE
-    batch = 16 * _BATCH if by_unit else _BATCH
+    batch = _BATCH if sorted_batch is None else sorted_batch
     chosen = scratch(team, np.uint32, (batch + 1,))
-    mine = scratch(team, np.uint32, (batch,)) if by_unit else chosen
+    mine = chosen if sorted_batch is None else scratch(team, np.uint32, (batch,))
     places = scratch(team, np.uint32, (n_units,))
     for task in team:
         part, owner = task % n_parts, task // n_parts
@@ -115,7 +120,7 @@ def _add_rows(
                 chosen[np.uint64(count)] = candidate
                 winner = winners[np.uint64(candidate)]
                 count += (low <= winner) & (winner < high)
-            if by_unit:
+            if sorted_batch is not None:
                 sort_by_key(chosen[:count], winners, places[low:high], low, mine)
             for i in range(count):
                 if n_features > DOUBLES:

@@ -157,7 +157,17 @@ def _sweep(
                 n_panels = select_home_panels(tile, patches, decidable, request, selection, leaders)
             reset(leaders)
             for turn in range(2):
-                score_panels(tile, frame.units, panels, n_done, n_panels, request, scores, leaders)
+                score_panels(
+                    tile,
+                    frame.units,
+                    panels,
+                    n_done,
+                    n_panels,
+                    request,
+                    request.metric,
+                    scores,
+                    leaders,
+                )
                 score = load(leaders.scores, (last, 0), LANES)
                 slack = score_slack(score, radius, frame, request)
                 if n_axes and not request.rough:
