@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
 
-.PHONY: race demo test lint reports
+.PHONY: race bench bench-quick dashboard demo test lint reports
 
 demo: $(VENV)/.has-package
 	$(BIN)/fastsom report data/seeds.csv --label variety --out out/seeds
@@ -24,6 +24,23 @@ reports: $(VENV)/.has-package
 race: $(VENV)/.has-rivals
 	-CUDAHOME=none $(BIN)/python -m pip install --quiet --no-build-isolation somoclu
 	$(BIN)/python -m benchmarks.race --publish
+
+bench: $(VENV)/.has-bench
+	$(BIN)/python -m pytest benchmarks/suites --benchmark-autosave $(ARGS)
+
+# Runs both suites once, on one small input for each case, and keeps no result.
+bench-quick: export FASTSOM_BENCH_QUICK = 1
+bench-quick: $(VENV)/.has-bench
+	$(BIN)/python -m pytest benchmarks/suites --benchmark-disable
+	$(BIN)/asv machine --yes
+	$(BIN)/asv run --python=same --quick --show-stderr
+
+COMMITS ?= HEAD^!
+dashboard: $(VENV)/.has-bench
+	$(BIN)/asv machine --yes
+	$(BIN)/asv run --skip-existing-successful --show-stderr $(ARGS) "$(COMMITS)"
+	$(BIN)/asv publish
+	@echo "Serve .asv/html with: $(BIN)/asv preview"
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

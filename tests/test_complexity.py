@@ -130,7 +130,15 @@ def test_counts_are_exact_beyond_64_bits_and_sigma_may_be_huge():
 
 @pytest.mark.parametrize(
     ("name", "value"),
-    [("n", 0), ("n", 2.5), ("n", 10**6), ("d", 0), ("sigma", -1), ("sigma", math.nan), ("width", "")],
+    [
+        ("n", 0),
+        ("n", 2.5),
+        ("n", 10**6),
+        ("d", 0),
+        ("sigma", -1),
+        ("sigma", math.nan),
+        ("width", ""),
+    ],
 )
 def test_bad_arguments_are_named(name, value):
     with pytest.raises(ValueError, match=f"^{name} must be"):

@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from benchmarks import workloads
+from benchmarks.measuring import Call
 from benchmarks.race import contests
 
-Call = Callable[[], Any]
 Figures = dict[str, float]
 
 

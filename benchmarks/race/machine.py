@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 import fastsom
-from benchmarks.race.timing import best_time, wait_until_idle
+from benchmarks.measuring import best_time, wait_until_idle
 
 _TUNING_PREFIXES = ("OMP_", "OPENBLAS_", "MKL_", "NUMBA_NUM_THREADS", "NUMBA_THREADING")
 

@@ -9,6 +9,7 @@ from concurrent.futures.process import BrokenProcessPool
 from multiprocessing import get_context
 from typing import Any
 
+from benchmarks.measuring import wait_until_idle
 from benchmarks.race import machine, timing
 from benchmarks.race.contest import Contest, Entrant, Result
 from benchmarks.race.standings import Heat
@@ -36,7 +37,7 @@ class Runner:
 
     def run(self, contest: Contest, workload: str) -> Heat:
         task = contest.task(workload)  # fills the cache folder before anyone is timed
-        timing.wait_until_idle()
+        wait_until_idle()
         results = {entrant.name: self._race(contest, workload, entrant) for entrant in contest.ours}
         rivals = self._race_rivals(contest, workload, contest.rivals)
         results |= rivals

@@ -1,14 +1,10 @@
 """What runs inside an entrant's process."""
 
-import ctypes
-import platform
-import re
-import time
 from collections.abc import Mapping
-from pathlib import Path
 from typing import Any
 
-from benchmarks.race.contest import Call, Contest, Entrant, Result, Task, all_contests
+from benchmarks.measuring import Call, best_time, measure, wait_until_idle
+from benchmarks.race.contest import Contest, Entrant, Result, Task, all_contests
 from benchmarks.workloads import spaced_rows
 
 FEWEST_ROWS = 8
@@ -33,9 +29,7 @@ def race(
     if not warm:
         call()
     wait_until_idle()
-    before = _reset_peak_memory()
-    first, output = _timed(call)
-    peak_mb = None if before is None else _memory_mb("VmHWM") - before
+    output, first, peak_mb = measure(call)
     seconds = min(first, best_time(call, contest.seconds)) if first < contest.seconds else first
     output = entrant.read(output, task)
     figures = {} if output is None else contest.judge(task, output)
@@ -43,34 +37,10 @@ def race(
     return Result(seconds, peak_mb, setting, figures=figures)
 
 
-def best_time(call: Call, budget: float) -> float:
-    """The fastest of the calls that start within `budget` seconds."""
-    deadline = time.perf_counter() + budget
-    best = _timed(call)[0]
-    while time.perf_counter() < deadline:
-        best = min(best, _timed(call)[0])
-    return best
-
-
-def wait_until_idle() -> None:
-    """Thread pools spin for a while after their work, on cores that the next entrant needs."""
-    for _ in range(100):
-        before = time.process_time()
-        time.sleep(0.01)
-        if time.process_time() - before < 0.002:
-            return
-
-
 def _look_up(contest_name: str, workload: str, entrant_name: str) -> tuple[Contest, Task, Entrant]:
     contest = all_contests()[contest_name]
     entrant = next(entrant for entrant in contest.entrants if entrant.name == entrant_name)
     return contest, contest.task(workload), entrant
-
-
-def _timed(call: Call) -> tuple[float, Any]:
-    start = time.perf_counter()
-    output = call()
-    return time.perf_counter() - start, output
 
 
 def _try_in_full(entrant: Entrant, task: Task, setting: Mapping[str, Any]) -> Result:
@@ -95,17 +65,3 @@ def _extrapolate(entrant: Entrant, task: Task, setting: Mapping[str, Any]) -> Re
         seconds = best_time(call_on(rows), 0.002)
     seconds = fixed + (seconds - fixed) * (n - FEWEST_ROWS) / (rows - FEWEST_ROWS)
     return Result(seconds, setting=setting, subset=rows if rows < n else None)
-
-
-def _reset_peak_memory() -> float | None:
-    """The resident megabytes now. Only Linux can restart a process's high-water mark."""
-    if platform.libc_ver()[0] != "glibc":
-        return None
-    ctypes.CDLL(None).malloc_trim(0)  # or the call could reuse freed memory unseen
-    Path("/proc/self/clear_refs").write_text("5")
-    return _memory_mb("VmRSS")
-
-
-def _memory_mb(field: str) -> float:
-    (kibibytes,) = re.findall(rf"{field}:\s*(\d+)", Path("/proc/self/status").read_text())
-    return int(kibibytes) * 1024 / 1e6

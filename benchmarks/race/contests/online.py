@@ -57,7 +57,8 @@ ONLINE = Contest(
     method=(
         f"A whole fit of {N_STEPS:,} steps on as many rows, over the number of steps. Sigma falls "
         "from half the longer side to 1. NumbaSOM takes neither a start nor a schedule: its "
-        "radius falls alike, and it moves only the units inside that radius."
+        "radius falls alike, but it moves only the units inside that radius. So it ends by moving "
+        "the winner and few others, which trades topographic for quantization error."
     ),
     task=steps,
     ours=[Entrant("fastsom", "fastsom", fastsom_online)],

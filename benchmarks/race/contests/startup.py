@@ -11,7 +11,7 @@ from benchmarks.race import tasks
 from benchmarks.race.contest import Call, Contest, Entrant, Target, Task
 
 
-def _python(script: str, **environment: str) -> None:
+def run_python(script: str, **environment: str) -> None:
     subprocess.run([sys.executable, "-c", script], env=os.environ | environment, check=True)
 
 
@@ -19,10 +19,14 @@ def _script(task: Task) -> str:
     return f"import fastsom, numpy; fastsom.SOM({task.shape}).fit(numpy.array({task.X.tolist()}))"
 
 
-def _with_empty_cache(task: Task) -> Call:
+def fastsom_start(task: Task) -> Call:
+    return partial(run_python, _script(task))
+
+
+def fastsom_first_start(task: Task) -> Call:
     def run() -> None:
         with TemporaryDirectory() as cache:
-            _python(_script(task), NUMBA_CACHE_DIR=cache)
+            run_python(_script(task), NUMBA_CACHE_DIR=cache)
 
     return run
 
@@ -32,12 +36,12 @@ WARM = Contest(
     title="start-up",
     method="A new process imports fastsom and fits Iris, with the kernels in Numba's cache.",
     task=tasks.untrained,
-    ours=[Entrant("fastsom", "fastsom", lambda task: partial(_python, _script(task)))],
+    ours=[Entrant("fastsom", "fastsom", fastsom_start)],
     rivals=[
         Entrant(
             "`import numba, sklearn.base`",
             "numpy",
-            lambda task: partial(_python, "import numba, sklearn.base"),
+            lambda task: partial(run_python, "import numba, sklearn.base"),
         )
     ],
     target=Target(each=1 / 1.7),
@@ -53,7 +57,7 @@ CONTESTS = [
         name="first_startup",
         title="start-up with an empty Numba cache",
         method="The same process, the first time: it compiles the kernels that it needs.",
-        ours=[Entrant("fastsom", "fastsom", _with_empty_cache)],
+        ours=[Entrant("fastsom", "fastsom", fastsom_first_start)],
         target=Target(each=1 / 8),
     ),
 ]

@@ -1,0 +1,50 @@
+"""The cases as the classes that asv discovers: `batch_fit.time_call`, and so on."""
+
+from functools import cache
+from typing import Any
+
+from benchmarks.suites.case import Case, Figure
+from benchmarks.suites.cases import CASES
+
+
+def _suite(case: Case) -> type:
+    ready = cache(case.ready)  # asv calls `setup` before every sample
+
+    def setup(self: Any, *values: Any) -> None:
+        self.timed = ready(*values)
+        if self.timed.reset:
+            self.timed.reset()
+
+    def time_call(self: Any, *values: Any) -> None:
+        self.timed.call()
+
+    def tracker(name: str, figure: Figure) -> Any:
+        def track(self: Any, *values: Any) -> float:
+            return figure.of(self.timed)
+
+        return _describe(track, f"track_{name}", f"{case.name}: {name}", unit=figure.unit)
+
+    methods = [
+        _describe(time_call, "time_call", f"{case.name}: time"),
+        *(tracker(name, figure) for name, figure in case.figures.items()),
+    ]
+    members = {
+        "params": case.grid,
+        "param_names": list(case.values),
+        "setup": setup,
+        "number": 1,  # one call a sample, so that each starts from fresh weights
+        "rounds": 1,
+        "repeat": (3, 200, 1.0),  # fewest samples, most samples, seconds
+        "warmup_time": 0,
+        "timeout": 600,
+    }
+    return type(case.name, (), members | {method.__name__: method for method in methods})
+
+
+def _describe(method: Any, name: str, title: str, **attributes: Any) -> Any:
+    method.__name__ = name
+    vars(method).update(attributes, pretty_name=title.replace("_", " "))
+    return method
+
+
+globals().update({case.name: _suite(case) for case in CASES})
