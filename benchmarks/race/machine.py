@@ -23,15 +23,20 @@ def installed_version(library: str) -> str | None:
         return None
 
 
+def cpu_name() -> str:
+    from llvmlite.binding import get_host_cpu_name
+
+    return f"{platform.machine()} {get_host_cpu_name()}"
+
+
 def describe() -> dict[str, Any]:
     from joblib import cpu_count
-    from llvmlite.binding import get_host_cpu_name
     from threadpoolctl import threadpool_info
 
     blas = [pool for pool in threadpool_info() if pool["user_api"] == "blas"]
     return {
         "date": date.today().isoformat(),
-        "cpu": f"{platform.machine()} {get_host_cpu_name()}",
+        "cpu": cpu_name(),
         "cores": cpu_count(),
         "system": platform.system(),
         "python": platform.python_version(),

@@ -1,6 +1,8 @@
 """The cases as the classes that asv discovers: `batch_fit.time_call`, and so on."""
 
 from functools import cache
+from hashlib import sha256
+from inspect import getsource
 from typing import Any
 
 from benchmarks.suites.case import Case, Figure
@@ -37,6 +39,8 @@ def _suite(case: Case) -> type:
         "repeat": (3, 200, 1.0),  # fewest samples, most samples, seconds
         "warmup_time": 0,
         "timeout": 600,
+        # asv drops the results of an older version, which are no longer comparable.
+        "version": sha256(getsource(case.prepare).encode()).hexdigest(),
     }
     return type(case.name, (), members | {method.__name__: method for method in methods})
 
