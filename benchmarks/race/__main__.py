@@ -1,5 +1,6 @@
 """The race's command line."""
 
+import os
 from collections.abc import Callable
 from contextlib import closing
 from dataclasses import replace
@@ -60,6 +61,9 @@ def main(
     if not heats:
         raise click.UsageError("No contest has these workloads and rivals.")
 
+    # These would hold the entrants' OpenBLAS to other kernels than the best for the CPU.
+    for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
+        os.environ.pop(name, None)
     libraries = dict.fromkeys([*(entrant.library for entrant in _ENTRANTS), "numba", "torch"])
     versions = {library: machine.installed_version(library) for library in libraries}
     with closing(Runner()) as runner, tqdm(heats, unit="heat", disable=None) as progress:

@@ -21,9 +21,6 @@ QUICK_SECONDS = 0.15
 
 class Runner:
     def __init__(self) -> None:
-        # These hold OpenBLAS to other kernels and block sizes than the best for the CPU.
-        for name in ("OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"):
-            os.environ.pop(name, None)
         self._processes: dict[str, ProcessPoolExecutor] = {}
         self._scouted: dict[tuple[Any, str, Entrant], Result] = {}
         self._raced: dict[tuple[Any, str, Entrant], Result] = {}

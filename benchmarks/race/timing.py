@@ -14,7 +14,7 @@ SUBSET_SECONDS = 0.1
 def scout(contest_name: str, workload: str, entrant_name: str) -> Result:
     """Warm the entrant up, find its best setting, and estimate its time on all rows."""
     contest, task, entrant = _look_up(contest_name, workload, entrant_name)
-    trial = _extrapolate if contest.subsets else _try_in_full
+    trial = extrapolate if contest.subsets else _try_in_full
     results = [trial(entrant, task, setting) for setting in entrant.settings]
     wait_until_idle()
     return min(results, key=lambda result: result.seconds or 0)
@@ -47,7 +47,7 @@ def _try_in_full(entrant: Entrant, task: Task, setting: Mapping[str, Any]) -> Re
     return Result(best_time(entrant.prepare(task, **setting), 0.02), setting=setting)
 
 
-def _extrapolate(entrant: Entrant, task: Task, setting: Mapping[str, Any]) -> Result:
+def extrapolate(entrant: Entrant, task: Task, setting: Mapping[str, Any]) -> Result:
     """Draw a line through two subsets, so that a fixed cost is not scaled up with the rows."""
 
     def call_on(rows: int) -> Call:

@@ -83,14 +83,14 @@ def departures(page: Page, base: OperationCounts) -> None:
     )
     page.text(
         "Memory. Each weight is loaded for just one difference and one fused multiply-add, so the "
-        "cache sets the pace and the arithmetic waits. The search's time for a weight rises each "
-        "time the map outgrows a level of the cache. The update must also store what it loads, "
+        "cache sets the pace and the arithmetic waits. The search's time for a weight rises once "
+        "the map outgrows the core's own caches. The update must also store what it loads, "
         "but it touches less of the map, which then stays in a nearer cache."
     )
     page.text(
         "Fixed costs. The search's comparisons and the update's weights do not depend on d, and "
         "the kernel looks at every unit's grid distance to decide whether it moves. With few "
-        "features these outweigh the counted arithmetic."
+        "features these outweigh the update's counted arithmetic."
     )
     page.text(
         "Training fuses the two halves: one sweep applies the last sample's update and measures "

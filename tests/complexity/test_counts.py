@@ -4,7 +4,7 @@ from itertools import product
 
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from fastsom.complexity import WIDTHS, operation_counts
@@ -96,7 +96,6 @@ sigmas = st.integers(1, 48).map(lambda quarters: quarters / 4)
 widths = st.sampled_from(list(WIDTHS))
 
 
-@settings(derandomize=True, deadline=None)
 @given(*shapes, sigmas, widths)
 def test_formulas_match_a_step_that_counts_itself(n, d, sigma, width):
     counts = operation_counts(n, d, sigma, width)
@@ -104,14 +103,12 @@ def test_formulas_match_a_step_that_counts_itself(n, d, sigma, width):
         assert +Counter(getattr(counts, phase)._asdict()) == tally
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.integers(1, 9), sigmas, widths)
 def test_mean_units_averages_over_every_winner(n, sigma, width):
     sizes = [len(neighbourhood(n, unit, sigma, width)) for unit in product(range(n), repeat=2)]
     assert operation_counts(n, 1, sigma, width).mean_units == pytest.approx(np.mean(sizes))
 
 
-@settings(derandomize=True, deadline=None)
 @given(st.integers(1, 60), st.integers(1, 800), widths, st.booleans())
 def test_the_verdict_flips_at_flip_sigma_and_no_sooner(n, d, width, with_weighting):
     def update_is_dearer(sigma):
