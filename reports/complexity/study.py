@@ -23,8 +23,8 @@ def derivation(page: Page) -> None:
     page.heading("The count")
     page.text(
         "A subtraction counts as an addition. The search needs each unit's squared distance to the "
-        "sample: d differences, d squares and d - 1 sums. The square root keeps the order, so it is "
-        "never taken. Picking the least takes comparisons, which are reported apart."
+        "sample: d differences, d squares and d - 1 sums. The square root keeps the order, so it "
+        "is never taken. Picking the least takes comparisons, which are reported apart."
     )
     page.formula(
         "search:  N² d multiplications,  N² (2d - 1) additions,  N² - 1 comparisons",
@@ -34,7 +34,7 @@ def derivation(page: Page) -> None:
         "product and a sum for each feature of each of the U units that move. In the square "
         "around a central winner:"
     )
-    page.formula("update:  U d multiplications,  2 U d additions,  U = min(2 ⌊σ⌋ + 1, N)²")
+    page.formula("update:  U d multiplications,  2 U d additions,  U = min(2 floor(sigma) + 1, N)²")
     page.text(
         "Both cost about 3d operations a unit, so the verdict is nearly the share of the map that "
         "moves, whatever d is. The update wins only when it reaches almost every unit:"
@@ -45,17 +45,17 @@ def derivation(page: Page) -> None:
 def other_readings(page: Page, steps: list[OperationCounts]) -> None:
     page.heading("Other readings of “width”")
     page.text(
-        "A disc holds about πσ² units, and a Gaussian cut at 3σ about 9πσ², until the map's edge "
-        "stops them. A Gaussian that is not cut moves the whole map. Its update then ties with the "
-        "search in multiplications and has one more addition for each unit."
+        "A disc holds about π sigma² units, and a Gaussian cut at 3 sigma nine times as many, "
+        "until the map's edge stops them. A Gaussian that is not cut moves the whole map. Its "
+        "update then ties with the search in multiplications and has one more addition a unit."
     )
     page.text(
-        "The weights are not free. Computed unit by unit, each takes 4 multiplications, 3 additions "
-        "and an exponential, whatever d is, so they matter only with few features. A winner near "
-        "the border moves fewer units: a unit at offset (i, j) exists for (N - |i|) (N - |j|) of "
-        "the N² winners, and summing that over the neighbourhood gives the average."
+        "The weights are not free. Computed unit by unit, each takes 4 multiplications, 3 "
+        "additions and an exponential, whatever d is, so they matter only with few features. A "
+        "winner near the border moves fewer units: the unit at offset (i, j) exists for "
+        "(N - |i|) (N - |j|) of the N² winners, and the sum over offsets gives the average."
     )
-    page.formula("mean U for the square = (2σ + 1 - σ (σ + 1) / N)²,  for whole σ < N")
+    page.formula("mean U for the square = (2s + 1 - s (s + 1) / N)²,  s = floor(sigma) < N")
     page.table(answer.width_table(steps), answer.WIDTH_TABLE_LEGEND)
 
 
@@ -69,8 +69,8 @@ def departures(page: Page, base: OperationCounts) -> None:
     )
     page.text(
         f"Whole blocks. The kernels work on {BLOCK} consecutive units at a time, one in each "
-        "vector lane. A block costs the same if one of its units moves or all do. A square covers a "
-        "short run of each of its rows, so on a wide map it touches a block or two a row and most "
+        "vector lane. A block costs the same if one of its units moves or all do. A square covers "
+        "a short run of each row, so on a wide map it touches a block or two a row and most "
         "lanes idle. That is why the update grows with N though its count does not, and why it "
         "rises with sigma in stairs. The search wastes lanes only on the smallest maps."
     )
