@@ -1,6 +1,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+ASV_MACHINE := $(HOME)/.asv-machine.json
 
 .PHONY: race bench bench-quick dashboard demo test lint reports
 
@@ -30,17 +31,19 @@ bench: $(VENV)/.has-bench
 
 # Runs both suites once, on one small input for each case, and keeps no result.
 bench-quick: export FASTSOM_BENCH_QUICK = 1
-bench-quick: $(VENV)/.has-bench
+bench-quick: $(VENV)/.has-bench $(ASV_MACHINE)
 	$(BIN)/python -m pytest benchmarks/suites --benchmark-disable
-	$(BIN)/asv machine --yes
 	$(BIN)/asv run --python=same --quick --show-stderr
 
+# The site is built even if a case fails, as it will on a commit that lacks the feature.
 COMMITS ?= HEAD^!
-dashboard: $(VENV)/.has-bench
-	$(BIN)/asv machine --yes
-	$(BIN)/asv run --skip-existing-successful --show-stderr $(ARGS) "$(COMMITS)"
-	$(BIN)/asv publish
+dashboard: $(VENV)/.has-bench $(ASV_MACHINE)
+	$(BIN)/asv run --skip-existing-successful --show-stderr $(ARGS) "$(COMMITS)"; \
+		status=$$?; $(BIN)/asv publish && exit $$status
 	@echo "Serve .asv/html with: $(BIN)/asv preview"
+
+$(ASV_MACHINE): | $(VENV)/.has-bench
+	$(BIN)/asv machine --yes
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -17,6 +17,8 @@ from benchmarks.suites.case import Case, Figure, Timed
 
 # With this many steps a call, milliseconds read as microseconds a step.
 N_STEPS = 1_000
+# Below this, resident memory jitters by more than a regression would change it.
+LEAST_MB = 5.0
 SIDES = (5, 15, 40, 100)
 FEATURES = (3, 64, 784)
 # These need no data beyond what scikit-learn ships.
@@ -104,7 +106,7 @@ def _n_jobs(threads: int | str) -> int | None:
 
 def _peak_memory(timed: Timed) -> float:
     peak_mb = measure(timed.call).peak_mb
-    return math.nan if peak_mb is None else peak_mb
+    return math.nan if peak_mb is None else max(peak_mb, LEAST_MB)
 
 
 _THREADS = (1, "all")

@@ -24,10 +24,10 @@ def _suite(case: Case) -> type:
         def track(self: Any, *values: Any) -> float:
             return figure.of(self.timed)
 
-        return _describe(track, f"track_{name}", f"{case.name}: {name}", unit=figure.unit)
+        return _named(track, case, f"track_{name}", unit=figure.unit)
 
     methods = [
-        _describe(time_call, "time_call", f"{case.name}: time"),
+        _named(time_call, case, "time_call"),
         *(tracker(name, figure) for name, figure in case.figures.items()),
     ]
     members = {
@@ -45,9 +45,12 @@ def _suite(case: Case) -> type:
     return type(case.name, (), members | {method.__name__: method for method in methods})
 
 
-def _describe(method: Any, name: str, title: str, **attributes: Any) -> Any:
+def _named(method: Any, case: Case, name: str, **attributes: Any) -> Any:
     method.__name__ = name
-    vars(method).update(attributes, pretty_name=title.replace("_", " "))
+    title = name.removeprefix("track_").removesuffix("_call").replace("_", " ")
+    vars(method).update(
+        attributes, benchmark_name=f"{case.name}.{name}", pretty_name=f"{case.name}: {title}"
+    )
     return method
 
 
