@@ -6,6 +6,7 @@ import click
 
 from fastsom import __version__
 from fastsom.cli.applying import export, predict
+from fastsom.cli.complexity import complexity
 from fastsom.cli.tables import describe, normalize
 from fastsom.cli.training import report, train
 
@@ -49,5 +50,5 @@ def main() -> None:
     """
 
 
-for _command in (report, train, predict, export, describe, normalize):
+for _command in (report, train, predict, export, describe, normalize, complexity):
     main.add_command(_command)

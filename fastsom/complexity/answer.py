@@ -56,8 +56,9 @@ def verdict(step: OperationCounts, times: dict[str, float] | None = None) -> str
     dearer = step.dearer
     other = "update" if dearer == "search" else "search"
     text = (
-        f"The {dearer} is dearer: {counted[dearer]:,} operations against the {other}'s "
-        f"{counted[other]:,}, or {counted[dearer] / counted[other]:.2f} times as many."
+        f"With a {WIDTHS[step.width]}, the {dearer} is dearer: {counted[dearer]:,} operations "
+        f"against the {other}'s {counted[other]:,}, "
+        f"or {counted[dearer] / counted[other]:.2f} times as many."
     )
     if times:
         text += f" Measured, it takes {times[dearer] / times[other]:.2f} times as long."
