@@ -1,6 +1,7 @@
 """Counted against measured cost, as the side, the features and sigma change in turn."""
 
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 from matplotlib.axes import Axes
@@ -10,7 +11,7 @@ from matplotlib.ticker import NullLocator
 from fastsom.complexity.counts import OperationCounts
 from fastsom.complexity.timing import can_time, measure
 
-SWEEPS: dict[str, tuple[float, ...]] = {
+SWEEPS: dict[str, tuple[Any, ...]] = {
     "n": (5, 7, 10, 15, 20, 30, 50, 70, 100),
     "d": (3, 8, 16, 32, 64, 128, 256, 784),
     "sigma": (0.5, 1, 2, 3, 5, 7, 10),
