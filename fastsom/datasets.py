@@ -46,7 +46,7 @@ def load_people(*, return_X_y: bool = False, as_frame: bool = False) -> Any:
 
 
 def _load(name: str, label: str, description: str, return_X_y: bool, as_frame: bool) -> Any:
-    table = pd.read_csv(_FOLDER / name, float_precision="round_trip")
+    table = pd.read_csv(_FOLDER / name)
     codes, target_names = pd.factorize(table.pop(label))
     features = table.astype(float)
     data = features if as_frame else features.to_numpy().copy(order="C")

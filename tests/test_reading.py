@@ -201,7 +201,7 @@ def test_workbook_with_a_cover_sheet_a_title_and_numbers_as_text(tmp_path):
         ["Wells"],
         [],
         [*NAMES, "kind"],
-        *(v + [c] for v, c in zip(VALUES, CLASSES, strict=True)),
+        *([*v, c] for v, c in zip(VALUES, CLASSES, strict=True)),
     ]:
         sheet.append([None, *row])
     sheet["B4"] = "1,5"

@@ -66,7 +66,7 @@ def normalize(file: Path, method: str, out: Path | None, **options: Any) -> None
     from fastsom import KohonenNormalizer
     from fastsom.files.results import beside
 
-    normalizer = KohonenNormalizer(method)
+    normalizer = KohonenNormalizer(method, missing="ignore")
     rows = normalizer.fit_transform(selection.matrix())
     results = dict(zip(normalizer.get_feature_names_out(selection.names), rows.T, strict=True))
     first = selection.features[0].number

@@ -6,7 +6,6 @@ from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -20,7 +19,8 @@ from fastsom.files.table import FileError, counted, shorten
 SPACES = " "
 _WORD = re.compile(r'"((?:[^"]|"")*)"(?!\S)|(\S+)')
 # Blocks are parsed side by side, and only one with an untidy line is gone through in Python.
-_BLOCK_LINES = 50_000
+_BLOCK_CELLS = 500_000
+_LEAST_BLOCK_LINES = 2000
 
 
 def split(text: str, delimiter: str) -> list[str]:
@@ -66,36 +66,41 @@ def cut_columns(
 ) -> list[pa.Array]:
     """`width` columns of text. A line with another number of cells is an error.
 
-    The columns `numeric` come as numbers instead, which is quicker, if all their cells allow it.
+    The columns `numeric` come as numbers instead, which is quicker, where their cells allow it.
     """
     if not lines:
         raise FileError("the file has no rows of data")
-    blocks = [lines[start : start + _BLOCK_LINES] for start in range(0, len(lines), _BLOCK_LINES)]
-    types = dict.fromkeys(range(width), str) | dict.fromkeys(numeric, float)
+    step = max(_LEAST_BLOCK_LINES, _BLOCK_CELLS // width)
+    blocks = [lines[start : start + step] for start in range(0, len(lines), step)]
+    texts = set(range(width)).difference(numeric)
+    parse = partial(_parse_block, delimiter=delimiter, width=width, texts=texts, decimal=decimal)
     threads = ThreadPoolExecutor(pa.cpu_count())
     try:
-        parse = partial(_parse_block, delimiter=delimiter, types=types, decimal=decimal)
         frame = pd.concat(threads.map(parse, blocks), ignore_index=True)
-    except ValueError as error:
-        if not numeric or isinstance(error, FileError):
-            raise
-        return cut_columns(lines, delimiter, width)
     finally:
         threads.shutdown(cancel_futures=True)
-    # With its NaNs left as they are, a column of numbers is not copied.
+    kinds = [dtype.kind for dtype in frame.dtypes]
+    plain = [column for column in numeric if kinds[column] in "iuf"]
+    if len(plain) < len(numeric):
+        return cut_columns(lines, delimiter, width, plain, decimal)
+    # With its NaNs left as they are, a column of fractions is not copied.
     return [
-        pa.array(cells.to_numpy()) if types[index] is float else pa.array(cells, pa.large_string())
+        pa.array(cells, pa.large_string()) if index in texts else pa.array(cells.to_numpy(float))
         for index, cells in frame.items()
     ]
 
 
-def _parse_block(lines: Lines, delimiter: str, types: dict[int, Any], decimal: str) -> pd.DataFrame:
+def _parse_block(
+    lines: Lines, delimiter: str, width: int, texts: set[int], decimal: str
+) -> pd.DataFrame:
     def parse(content: bytes | np.ndarray) -> pd.DataFrame:
         return pd.read_csv(
             pa.BufferReader(pa.py_buffer(content)),
             sep=r"\s+" if delimiter == SPACES else delimiter,
             header=None,
-            dtype=types,
+            # Inferring floats is quicker than asking for them.
+            dtype=dict.fromkeys(texts, str),
+            low_memory=False,
             decimal=decimal,
             skipinitialspace=True,
             na_values=MISSING,
@@ -104,10 +109,10 @@ def _parse_block(lines: Lines, delimiter: str, types: dict[int, Any], decimal: s
 
     with suppress(ValueError):
         frame = parse(lines.content)
-        if frame.shape == (len(lines), len(types)) and _none_short(lines, delimiter, frame):
+        if frame.shape == (len(lines), width) and _none_short(lines, delimiter, frame):
             return frame
     pairs = zip(lines.texts, lines.numbers.tolist(), strict=True)
-    tidy = [_tidied(text, number, delimiter, len(types)) for text, number in pairs]
+    tidy = [_tidied(text, number, delimiter, width) for text, number in pairs]
     return parse("\n".join(tidy).encode())
 
 

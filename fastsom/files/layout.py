@@ -17,6 +17,7 @@ Row = Sequence[str]
 # The layout is judged from this many rows and columns.
 HEAD_ROWS = 200
 _HEAD_COLUMNS = 200
+_TYPED_ROWS = 30
 # The decimal mark is judged from about this many cells, spread over the file.
 SAMPLE_CELLS = 10_000
 _SUMMARY = re.compile(r"((grand )?totals?|sum|summe|gesamt|mean|average):?", re.IGNORECASE)
@@ -76,7 +77,7 @@ def find_layout(rows: Sequence[Row], header: bool | None) -> Layout:
 
 
 def _numeric_columns(rows: Sequence[Row]) -> list[int]:
-    later = rows[len(rows) // 2 :]
+    later = rows[len(rows) // 2 :][-_TYPED_ROWS:]
     return [
         index
         for index, cells in enumerate(zip(*later, strict=True))

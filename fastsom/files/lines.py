@@ -1,7 +1,6 @@
 """The lines of a text file, held in one buffer so that a million cost no Python loop."""
 
 import re
-from codecs import BOM_UTF8
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -14,7 +13,7 @@ from numpy.typing import NDArray
 from fastsom.files.table import FileError
 
 _BLANK = r'^[\s,;|"\xa0\x1a]*$'
-_CONTROL = re.compile(r"[\x00-\x08\x0e-\x1a]")
+_CONTROL = re.compile(rb"[\x00-\x08\x0e-\x1a]")
 _BLOCK_BYTES = 1 << 20
 
 
@@ -85,20 +84,23 @@ def _strings(content: NDArray[np.uint8], offsets: np.ndarray) -> pa.LargeStringA
     return pa.LargeStringArray.from_buffers(len(offsets) - 1, *buffers)
 
 
+def _as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
+    """`content` in UTF-8, and the encoding that it had."""
+    if encoding:
+        return content.decode(encoding).removeprefix("\ufeff").encode(), encoding
+    if content.isascii():  # Spares two copies of a large file.
+        return content, "utf-8"
+    decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252", "latin-1"])
+    return (decoded.unicode_markup or "").encode(), decoded.original_encoding or "utf-8"
+
+
 def decode_lines(content: bytes, encoding: str | None = None, skip: int = 0) -> Lines:
-    if encoding or not content:
-        encoding = encoding or "utf-8"
-        text = content.decode(encoding).removeprefix("\ufeff")
-    else:
-        decoded = UnicodeDammit(content, user_encodings=["utf-8", "windows-1252", "latin-1"])
-        text, encoding = decoded.unicode_markup or "", decoded.original_encoding or "utf-8"
-    if len(_CONTROL.findall(text[:1000])) > 25:
+    content, encoding = _as_utf8(content, encoding)
+    if len(_CONTROL.findall(content[:1000])) > 25:
         raise FileError("this is not a text table, a workbook, Parquet or .npy")
-    # Only a file in another encoding needs a second copy.
-    same = encoding == "utf-8" and not content.startswith(BOM_UTF8)
-    utf8 = np.frombuffer(content if same else text.encode(), np.uint8)
+    utf8 = np.frombuffer(content, np.uint8)
     ends = find_byte(utf8, "\n")
-    if "\r" in text:
+    if b"\r" in content:
         returns = find_byte(utf8, "\r")
         alone = utf8[np.minimum(returns + 1, len(utf8) - 1)] != ord("\n")
         ends = np.sort(np.concatenate([ends, returns[alone]]))

@@ -11,6 +11,7 @@ from sklearn.preprocessing import MinMaxScaler, StandardScaler
 
 from fastsom.files import Selection
 from fastsom.som import SOM
+from fastsom.supervised.votes import count_votes
 
 _SCALERS = {
     "standard": StandardScaler,
@@ -45,22 +46,21 @@ class Analysis:
 
     @cached_property
     def voters(self) -> np.ndarray:
-        """The rows that have both a class and a unit."""
+        """The rows that have a class, a unit and some weight."""
         if self.classes is None:
             return np.empty(0, np.intp)
-        return np.flatnonzero((self.classes.codes >= 0) & (self.som.labels_ >= 0))
+        weights = self.selection.table.weights
+        counts = True if weights is None else weights > 0
+        return np.flatnonzero((self.classes.codes >= 0) & (self.som.labels_ >= 0) & counts)
 
     def vote(self, voters: np.ndarray) -> np.ndarray:
         """`(units,)`: the code of the class that each unit gets from the rows `voters`."""
         assert self.classes is not None
-        n_classes, weights = len(self.classes.categories), self.som.weights_
-        pairs = self.som.labels_[voters] * n_classes + self.classes.codes[voters]
-        units = weights.reshape(-1, weights.shape[2])
-        counts = np.bincount(pairs, minlength=len(units) * n_classes).reshape(-1, n_classes)
-        won = np.flatnonzero(counts.any(axis=1))
-        nearest = SOM.from_weights(units[won][None], metric=self.som.metric).predict(units)
-        nearest[won] = np.arange(len(won))
-        return counts[won].argmax(axis=1)[nearest]
+        given = self.selection.table.weights
+        weights = np.zeros(len(self.rows))
+        weights[voters] = 1 if given is None else given[voters]
+        codes = np.maximum(self.classes.codes, 0).astype(np.intp)
+        return count_votes(self.som, codes, weights).answers[:-1].argmax(axis=1)
 
     @cached_property
     def held_out_codes(self) -> np.ndarray | None:

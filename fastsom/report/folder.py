@@ -7,6 +7,7 @@ import jinja2
 import numpy as np
 
 from fastsom import __version__, storage
+from fastsom.checks import is_auto
 from fastsom.files.models import winner_columns
 from fastsom.files.results import beside, write_csv
 from fastsom.files.summary import account, describe
@@ -61,6 +62,19 @@ def _write_rows(analysis: Analysis, clusters: np.ndarray, path: Path) -> None:
         write_csv(beside(analysis.selection.table.columns, results), file, byte_order_mark=True)
 
 
+def _settings(analysis: Analysis) -> list[tuple[str, str]]:
+    """The parameters, with what each "auto" came to."""
+    som, sigmas = analysis.som, analysis.som.history_["sigma"]
+    chosen = {"shape": "{} x {}".format(*som.grid_.shape), "n_epochs": str(len(sigmas))}
+    if len(sigmas):
+        chosen["sigma"] = f"{sigmas[0]:.3g} to {sigmas[-1]:.3g}"
+    return [("scale", analysis.scale)] + [
+        (name, f"auto: {chosen[name]}" if is_auto(value) and name in chosen else str(value))
+        for name, value in som.get_params().items()
+        if name not in _UNSHOWN_PARAMETERS
+    ]
+
+
 def _render_page(
     analysis: Analysis, clusters: np.ndarray, figures: list[Figure], title: str
 ) -> str:
@@ -70,8 +84,6 @@ def _render_page(
         findings.append(("Note", f"The classes are not drawn: there are over {MOST_CLASSES:,}."))
     if len(data["features"]) < len(selection.features):
         findings.append(("Note", f"The map above has the first {len(data['features'])} features."))
-    parameters = analysis.som.get_params().items()
-    settings = [(name, value) for name, value in parameters if name not in _UNSHOWN_PARAMETERS]
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("fastsom.report", ""),
         autoescape=True,
@@ -88,6 +100,6 @@ def _render_page(
         findings=findings,
         features=describe(selection)["features"],
         figures=figures,
-        settings=[("scale", analysis.scale), *settings],
+        settings=_settings(analysis),
         version=__version__,
     )
