@@ -131,14 +131,14 @@ class RBFNetwork(SaveMixin, BaseEstimator):
         if isinstance(self.centers, str):
             _check_centre_count(min(self.n_centers, len(points.X)))
             return Clustering(self, points).placement()
-        given, names = self.centers, getattr(self.centers, "columns", None)
+        given, names = self.centers, getattr(self.centers, "columns", ())
         if isinstance(given, BaseEstimator):
             self.som_ = self._fitted_map(points.X)
-            given, names = self.som_.weights_, getattr(self.som_, "feature_names_in_", None)
-        ours = getattr(self, "feature_names_in_", None)
-        named = ours is not None and names is not None and all(isinstance(n, str) for n in names)
-        if named and not np.array_equal(names, ours):
-            raise ValueError(f"centers has the columns {np.array(names)}, but X has {ours}.")
+            given, names = self.som_.weights_, getattr(self.som_, "feature_names_in_", ())
+        theirs = [name for name in names if isinstance(name, str)]
+        ours = list(getattr(self, "feature_names_in_", theirs))
+        if theirs and theirs != ours:
+            raise ValueError(f"centers has the columns {theirs}, but X has {ours}.")
         given = np.asarray(given)
         centres = as_matrix("centers", np.concatenate(given) if given.ndim == 3 else given)
         if centres.shape[1] != points.X.shape[1] or not len(centres):

@@ -140,9 +140,9 @@ def show_overlap(page: Page, data: Data) -> None:
     pair = plain.centers_[plain.overlap_groups_[0], 0]
     page.text(
         f"These rows are uniform, with narrow peaks at x = {', '.join(map(str, PEAKS))}. One "
-        "component can take a peak and another the background around it, with nearly the same mean. "
-        f"With {PEAK_CENTRES} centres, that first happens at seed {plain.random_state}: centres lie "
-        f"at {' and '.join(f'{x:.3f}' for x in pair)}, within the overlap distance of "
+        "component can take a peak and another the background around it, with nearly the same "
+        f"mean. With {PEAK_CENTRES} centres, that first happens at seed {plain.random_state}: "
+        f"centres lie at {' and '.join(f'{x:.3f}' for x in pair)}, within the overlap distance of "
         f"{plain.overlap_distance_:.3f}. Their nearest-centre widths would be needles."
     )
     settings: dict[str, dict[str, Any]] = {
@@ -179,11 +179,11 @@ def main() -> None:
     sets = {"Noisy function": function, "Diabetes": (StandardScaler().fit_transform(X), y)}
     page = Page(__file__, "RBF networks")
     page.text(
-        f"Networks of {CENTRES} Gaussian bases, with centres from {ITERATIONS} iterations of EM, on "
-        f"two sets. The noisy function is `sin(10 sqrt(x + 0.1))` at {len(function[1])} points, with "
-        f"noise of standard deviation {NOISE}. Diabetes (Efron, Hastie, Johnstone and Tibshirani "
-        f"2004, from scikit-learn) has {X.shape[1]} standardised measures of {len(X)} patients, and "
-        "the progress of the disease a year later."
+        f"Networks of {CENTRES} Gaussian bases, with centres from {ITERATIONS} iterations of EM, "
+        f"on two sets. The noisy function is `sin(10 sqrt(x + 0.1))` at {len(function[1])} points, "
+        f"with noise of standard deviation {NOISE}. Diabetes (Efron, Hastie, Johnstone and "
+        f"Tibshirani 2004, from scikit-learn) has {X.shape[1]} standardised measures of {len(X)} "
+        "patients, and the progress of the disease a year later."
     )
     show_starts(page, sets)
     compare_widths(page, sets)
