@@ -2,16 +2,19 @@
 
 import math
 from collections.abc import Iterator
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
+from fastsom.kernels.arrays import frozen
 from fastsom.kernels.centre_gaps import Points
 from fastsom.kernels.mixture import MixtureSums, hard_sums, soft_sums
 from fastsom.kernels.pairwise import pairwise_distances
-from fastsom.rbf.scales import sample_size
+from fastsom.rbf.scales import sample_size, spaced_rows
 from fastsom.rbf.widths import nearest_beyond
 
+_KMEANS_STEPS = 5
 #: No variance falls below this share of the typical squared gap between means, per feature.
 _VARIANCE_FLOOR = 1e-6
 #: A component with less of the rows than this stays as it is.
@@ -68,6 +71,15 @@ def kmeans_steps(points: Points, means: np.ndarray) -> Iterator[Step]:
         sums = hard_sums(points, mixture.means)
         mixture = _maximized(mixture, sums, 0.0)
         yield mixture, float((mixture.variances * sums.mass).sum()) * means.shape[1]
+
+
+def kmeans_start(points: Points, means: np.ndarray) -> Mixture:
+    """A few k-means steps. They only rough the clusters in, so all but the last use a sample."""
+    rows = spaced_rows(len(points.X), 5 * sample_size(len(means)))
+    steps = kmeans_steps(points._replace(X=frozen(points.X[rows])), means)
+    for rough, _ in islice(steps, _KMEANS_STEPS - 1):
+        means = rough.means
+    return next(kmeans_steps(points, means))[0]
 
 
 def em_steps(points: Points, mixture: Mixture, floor: float) -> Iterator[Step]:

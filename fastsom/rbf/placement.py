@@ -1,6 +1,5 @@
 """From a network's parameters to its centres: the starts, their stopping, and re-clustering."""
 
-from collections import deque
 from collections.abc import Iterator
 from itertools import islice
 from typing import TYPE_CHECKING, NamedTuple
@@ -10,14 +9,21 @@ from tqdm.auto import tqdm
 
 from fastsom.inputs import make_generator
 from fastsom.kernels.centre_gaps import Points
-from fastsom.rbf.mixture import Mixture, Step, em_steps, kmeans_steps, seed_means, variance_floor
+from fastsom.rbf.mixture import (
+    Mixture,
+    Step,
+    em_steps,
+    kmeans_start,
+    kmeans_steps,
+    seed_means,
+    variance_floor,
+)
 from fastsom.rbf.scales import cell_radius
 from fastsom.rbf.widths import Spacing
 
 if TYPE_CHECKING:
     from fastsom.rbf.network import RBFNetwork
 
-KMEANS_STEPS = 5
 MOST_RECLUSTERINGS = 5
 #: Each re-clustering starts from variances this many times those of the last.
 _VARIANCE_GROWTH = 2
@@ -69,12 +75,12 @@ class Clustering:
 
     def _run(self, growth: float) -> tuple[Mixture, np.ndarray]:
         network, points = self._network, self._points
-        steps = kmeans_steps(points, seed_means(points, network.n_centers, self._random))
+        seeds = seed_means(points, network.n_centers, self._random)
         if network.centers == "kmeans":
-            mixture, costs = self._converged(steps, relative=True)
+            mixture, costs = self._converged(kmeans_steps(points, seeds), relative=True)
             with np.errstate(over="ignore"):
                 return mixture, costs / points.scale / points.scale
-        start, _ = deque(islice(steps, KMEANS_STEPS), maxlen=1).pop()
+        start = kmeans_start(points, seeds)
         floor = variance_floor(start.means)
         if network.initial_variance is None:
             # A cluster of one row would start collapsed, and could never take in another.
