@@ -5,6 +5,7 @@ infinity behaving as IEEE 754 says.
 """
 
 import hashlib
+import inspect
 import re
 from collections.abc import Callable
 from contextlib import suppress
@@ -13,25 +14,72 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core.codegen import JITCodeLibrary
+from numba.core.compiler import Flags, compile_extra
+from numba.core.registry import cpu_target
+from numba.extending import intrinsic
 
-_OPTIONS: dict[str, Any] = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {"nopython": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 # Without reference counting, threads do not fight over the counts of the arrays that they share.
 _INNER_OPTIONS = {**_OPTIONS, "no_cpython_wrapper": True, "_nrt": False}
 
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a serial function that Python calls. It releases the GIL and is cached."""
-    return cached(numba.njit(nogil=True, **_OPTIONS), function)
+    return cached(numba.jit(nogil=True, **_OPTIONS), function)
 
 
-def subroutine(function: Callable[..., Any]) -> Any:
+def subroutine(function: Callable[..., Any], inline: bool = False) -> Any:
     """Compile a function that only compiled code calls. It cannot allocate arrays."""
-    return numba.njit(**_INNER_OPTIONS)(function)
+
+    def typer(_: Any, *arguments: Any) -> Any:
+        compiled = compile_inner(function, arguments, inline)
+
+        def call(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            context.add_linking_libs([compiled.library])
+            return context.call_internal(builder, compiled.fndesc, signature, values)
+
+        return compiled.signature, call
+
+    return intrinsic(with_parameters_of(function, typer))
 
 
 def inlined(function: Callable[..., Any]) -> Any:
     """Like `subroutine`, for a small function that belongs inside its caller's loop."""
-    return numba.njit(forceinline=True, **_INNER_OPTIONS)(function)
+    return subroutine(function, inline=True)
+
+
+def with_parameters_of(function: Callable[..., Any], typer: Any) -> Any:
+    """Dress an intrinsic's typing function, which takes `*arguments`, as `function`."""
+    context = inspect.Parameter("typing_context", inspect.Parameter.POSITIONAL_OR_KEYWORD)
+    typer.__signature__ = inspect.Signature(
+        [context, *inspect.signature(function).parameters.values()]
+    )
+    typer.__name__ = typer.__qualname__ = function.__name__
+    typer.__doc__ = function.__doc__
+    return typer
+
+
+@cache
+def compile_inner(function: Callable[..., Any], arguments: tuple, inline: bool = False) -> Any:
+    """Numba's compile result for these argument types, as code to link into a kernel."""
+    flags = Flags()
+    cpu_target.options.parse_as_flags(flags, {**_INNER_OPTIONS, "forceinline": inline})
+    flags.no_compile = True
+    typing, target = cpu_target.typing_context, cpu_target.target_context
+    library = _UnfinishedLibrary(target.codegen(), function.__qualname__)
+    return compile_extra(typing, target, function, arguments, None, flags, {}, library=library)
+
+
+class _UnfinishedLibrary(JITCodeLibrary):
+    """Numba optimises a function and makes machine code of it, then does both again inside each
+    caller. Leaving that to the outermost one takes a third off the first compile."""
+
+    def _optimize_final_module(self) -> None:
+        pass
+
+    def _finalize_final_module(self) -> None:
+        self._finalized = True
 
 
 def cached(compiler: Callable[..., Any], function: Callable[..., Any]) -> Any:

@@ -84,7 +84,7 @@ def _frame(codebook: np.ndarray, centre: np.ndarray, units: Roster) -> tuple[flo
 
 @kernel
 def _pack(points: np.ndarray, origin: np.ndarray, in_order: bool, roster: Roster) -> None:
-    _fill_roster(points, origin, np.float64(1), in_order, roster)
+    _fill_roster(points, origin, 1.0, in_order, roster)
 
 
 @subroutine
@@ -108,7 +108,7 @@ def fill_frame(
     limit = 120 if codebook.itemsize == 4 else 1000
     scale = math.ldexp(1.0, min(max(-math.frexp(spread)[1], -limit), limit))
 
-    _fill_roster(codebook, centre, scale, n_units > 0, units)
+    _fill_roster(codebook, centre, scale, True, units)
     least = second = np.float32(math.inf)
     most = np.float32(0)
     for unit in range(n_units):

@@ -95,7 +95,7 @@ def _take_steps(
     # A weight that follows a feature of zeros decays into the denormal range and stays there.
     flushed_before = flush_denormals(True)
     last = X.shape[0] - 1
-    winner = find_winner(som, X, np.int64(0))
+    winner = find_winner(som, X, 0)
     for row in range(last):
         if fused:
             fill_rates(

@@ -13,7 +13,7 @@ def mean_shift(before: np.ndarray, after: np.ndarray) -> float:
     """The mean Euclidean distance between the matching rows of two `frozen` codebooks."""
     total = 0.0
     for unit in range(before.shape[0]):
-        total += exact_distance(np.int64(EUCLIDEAN), before, unit, after, unit) / before.shape[0]
+        total += exact_distance(EUCLIDEAN, before, unit, after, unit) / before.shape[0]
     return total
 
 

@@ -67,7 +67,7 @@ def select_home_panels(
         tile,
         patches.centres,
         every,
-        np.int64(0),
+        0,
         every.shape[0],
         rough,
         rough.metric,

@@ -138,9 +138,12 @@ class Planner:
                 best, self._last_count = option, n_axes
                 if at_best(tried[0]).cost + option.rest - rest > min(best.cost, full.cost):
                     break
-            if best is None or min(best.cost, full.cost) < 1.5 * at_best(counts[-1]).cost + setup(
-                counts[-1]
-            ):
+            if best is None or self._last_count < tried[-1]:
+                break
+            # More axes can only save the challengers' time, and only if they beat no axes at all.
+            challenging = best.cost - at_best(self._last_count).cost
+            room = min(challenging, full.cost - at_best(counts[-1]).cost)
+            if room < 0.35 * min(best.cost, full.cost) + setup(counts[-1]):
                 break
         return [best] if best is not None and best.cost < full.cost else []
 

@@ -5,7 +5,6 @@ one that is wider than a register. The usual operators work lane by lane, and a 
 takes the vector's type. `fastsom.kernels.memory` loads and stores vectors.
 """
 
-import inspect
 import math
 import operator
 from collections.abc import Callable
@@ -15,6 +14,8 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
+
+from fastsom.kernels.compiler import with_parameters_of
 
 INT32 = ir.IntType(32)
 INT64 = ir.IntType(64)
@@ -53,11 +54,7 @@ def primitive(result_type: Callable[..., Any]) -> Callable[[Callable[..., Any]],
         def typer(_: Any, *args: Any) -> Any:
             return result_type(*args)(*args), codegen
 
-        names = ["typing_context", *inspect.signature(result_type).parameters]
-        parameters = [inspect.Parameter(n, inspect.Parameter.POSITIONAL_OR_KEYWORD) for n in names]
-        typer.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        typer.__name__ = typer.__qualname__ = emit.__name__
-        typer.__doc__ = emit.__doc__
+        with_parameters_of(result_type, typer).__name__ = emit.__name__
         return intrinsic(prefer_literal=True)(typer)
 
     return decorate

@@ -96,11 +96,11 @@ def _frame_and_sweep(
         start = task * _TILES_PER_TASK * LANES
         for first in range(start, min(start + _TILES_PER_TASK * LANES, n_rows), LANES):
             rows_from(first, n_rows, contest.rows)
-            load_tile(X, contest.rows, centre, np.int64(0), -scale, tile, squared_lengths)
+            load_tile(X, contest.rows, centre, 0, -scale, tile, squared_lengths)
             squared = load(squared_lengths, 0, LANES)
             decidable = squared < FARTHEST
             reset(leaders)
-            score_panels(tile, units, panels, np.int64(0), n_panels, request, None, scores, leaders)
+            score_panels(tile, units, panels, 0, n_panels, request, None, scores, leaders)
             score = load(leaders.scores, (last, 0), LANES)
             slack = score_slack(score, square_root(squared + SMALLEST), frame, request)
             bar = set_bar(score, slack, decidable)

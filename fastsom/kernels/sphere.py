@@ -10,7 +10,7 @@ import numpy as np
 
 from fastsom.kernels.compiler import inlined
 from fastsom.kernels.cpu import DOUBLES
-from fastsom.kernels.memory import load, load_first, stack_array, store_first
+from fastsom.kernels.memory import load, load_first, prefetch, stack_array, store_first
 from fastsom.kernels.metrics import CORRELATION, doubles_at, safe_scale
 from fastsom.kernels.simd import (
     absolute,
@@ -80,6 +80,7 @@ def _onto_sphere(
             aimless[row] = squared == 0
             shrink = 1 / math.sqrt(squared)
             for j in range(0, n_features, DOUBLES):
+                prefetch(X, (row + 2, j))
                 x = (doubles_at(X, row, j) - origin - mean) * scale
                 store_first(directions, (row, j), convert(x * shrink, X), n_features - j)
 

@@ -140,9 +140,7 @@ def _sweep(
                 store(contest.rows, LANES, load(order, min(first + LANES, n_rows - LANES), LANES))
             else:
                 rows_from(first, n_rows, contest.rows)
-            load_tile(
-                X, contest.rows, frame.centre, np.int64(0), signed_scale, whole, squared_lengths
-            )
+            load_tile(X, contest.rows, frame.centre, 0, signed_scale, whole, squared_lengths)
             squared = load(squared_lengths, 0, LANES)
             if request.missing:
                 squared = _observed_squared_lengths(whole, n_features)
@@ -152,7 +150,7 @@ def _sweep(
                 reduce_tile(whole, squared, frame.axes, tile)
 
             # With patches, the nearest ones come first, and set a bar for the others to pass.
-            n_done, n_panels = np.int64(0), n_every
+            n_done, n_panels = 0, n_every
             if n_centre_panels:
                 n_panels = select_home_panels(tile, patches, decidable, request, selection, leaders)
             reset(leaders)

@@ -11,7 +11,7 @@ which claims tasks until none is left::
 `fastsom.kernels.threads` launches workers.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import Any
 
 from llvmlite import ir
@@ -20,6 +20,7 @@ from numba.core import cgutils
 from numba.core.imputils import RefType, iternext_impl
 from numba.extending import lower_builtin, models, register_model
 
+from fastsom.kernels.compiler import compile_inner
 from fastsom.kernels.memory import CACHE_LINE, array_at, as_integers
 from fastsom.kernels.simd import INT64, call_llvm, primitive
 
@@ -91,26 +92,31 @@ def join_job(context: Any, builder: Any, signature: Any, run: Any, job: Any) -> 
     builder.call(builder.inttoptr(run, _RUN.as_pointer()), [job])
 
 
-@primitive(lambda worker, fan_out, threads, start, stop, arguments: types.boolean)
-def run_job(context: Any, builder: Any, signature: Any, *args: Any) -> Any:
-    """Run a worker on tasks `start` to `stop`, and return whether it raised on any thread.
+def job_runner(worker: Callable[..., None]) -> Any:
+    """A primitive `(fan_out, threads, start, stop, arguments)` that runs a worker on tasks `start`
+    to `stop`, and returns whether it raised on any thread.
 
     `fan_out` is the address of a C function `(run, job, threads)` that calls `join_job` on that
     many threads. It is not used when `threads` is 1.
     """
-    _, fan_out, threads, start, stop, arguments = args
-    job = cgutils.alloca_once(builder, ir.LiteralStructType([INT64] * 3 + [arguments.type]))
-    for index, value in enumerate([start, stop, INT64(0), arguments]):
-        builder.store(value, _field(builder, job, index))
-    run = _define_run(context, builder.module, signature.args[0], signature.args[-1], job.type)
-    job_address = builder.ptrtoint(job, INT64)
-    with builder.if_else(builder.icmp_signed(">", threads, INT64(1))) as (several, alone):
-        with several:
-            function = builder.inttoptr(fan_out, _FAN_OUT.as_pointer())
-            builder.call(function, [builder.ptrtoint(run, INT64), job_address, threads])
-        with alone:
-            builder.call(run, [job_address])
-    return cgutils.is_true(builder, builder.load(_field(builder, job, _FAILED)))
+
+    @primitive(lambda fan_out, threads, start, stop, arguments: types.boolean)
+    def run_job(context: Any, builder: Any, signature: Any, *args: Any) -> Any:
+        fan_out, threads, start, stop, arguments = args
+        job = cgutils.alloca_once(builder, ir.LiteralStructType([INT64] * 3 + [arguments.type]))
+        for index, value in enumerate([start, stop, INT64(0), arguments]):
+            builder.store(value, _field(builder, job, index))
+        run = _define_run(context, builder.module, worker, signature.args[-1], job.type)
+        job_address = builder.ptrtoint(job, INT64)
+        with builder.if_else(builder.icmp_signed(">", threads, INT64(1))) as (several, alone):
+            with several:
+                function = builder.inttoptr(fan_out, _FAN_OUT.as_pointer())
+                builder.call(function, [builder.ptrtoint(run, INT64), job_address, threads])
+            with alone:
+                builder.call(run, [job_address])
+        return cgutils.is_true(builder, builder.load(_field(builder, job, _FAILED)))
+
+    return run_job
 
 
 def _define_run(context: Any, module: Any, worker: Any, kinds: Any, job_pointer: Any) -> Any:
@@ -123,7 +129,7 @@ def _define_run(context: Any, module: Any, worker: Any, kinds: Any, job_pointer:
     team = cgutils.alloca_once(builder, _HANDLE, zfill=True)
     builder.store(_field(builder, job, _NEXT), _field(builder, team, 0))
 
-    compiled = worker.dispatcher.get_compile_result(types.none(_TeamType(), *kinds))
+    compiled = compile_inner(worker, (_TeamType(), *kinds))
     context.add_linking_libs([compiled.library])
     arguments = cgutils.unpack_tuple(builder, builder.load(_field(builder, job, _ARGUMENTS)))
     status, _ = context.call_internal_no_propagate(

@@ -16,8 +16,8 @@ from typing import Any
 import numba
 
 from fastsom.checks import is_whole, refuse
-from fastsom.kernels.compiler import cached, kernel, subroutine
-from fastsom.kernels.team import join_job, run_job
+from fastsom.kernels.compiler import cached, kernel
+from fastsom.kernels.team import job_runner, join_job
 
 #: A thread is worth waking for this much work.
 _NANOSECONDS_PER_THREAD = 25_000
@@ -59,9 +59,9 @@ class parallel:
 
     def __init__(self, worker: Callable[..., None]) -> None:
         # Numba caches neither closures nor calls that pass functions, so each worker gets a copy
-        # of `_entry` in which it is a global.
+        # of `_entry` with its own `_run_job`.
         code = _entry.__code__.replace(co_filename=worker.__code__.co_filename)
-        names = {"__name__": worker.__module__, "run_job": run_job, "_worker": subroutine(worker)}
+        names = {"__name__": worker.__module__, "_run_job": job_runner(worker)}
         entry = FunctionType(code, names)
         entry.__qualname__ = f"launch_{worker.__name__}"
         self.entry = kernel(entry)
@@ -100,11 +100,11 @@ class parallel:
             _pool_in_use.release()
 
 
-_worker: Any = None
+_run_job: Any = None
 
 
 def _entry(fan_out: int, threads: int, start: int, stop: int, *arguments: Any) -> bool:
-    return run_job(_worker, fan_out, threads, start, stop, arguments)
+    return _run_job(fan_out, threads, start, stop, arguments)
 
 
 def _fan_out(run: int, job: int, threads: int) -> None:
