@@ -17,6 +17,7 @@ from fastsom.kernels.simd import (
     absolute,
     convert,
     lane_max,
+    lane_numbers,
     lane_sum,
     maximum,
     multiply_add,
@@ -101,27 +102,39 @@ def _angular_distance(
     metric: int, X: np.ndarray, row: int, codebook: np.ndarray, unit: int
 ) -> float:
     """The cosine or correlation distance from a row to a unit; 1 if either has no direction."""
-    x_origin = w_origin = 0.0
-    x_peak = w_peak = x_mean = w_mean = 0.0
-    count = 0
-    for j in range(X.shape[1]):
-        if X[row, j] == X[row, j]:
-            if metric == CORRELATION and count == 0:
-                x_origin, w_origin = X[row, j], codebook[unit, j]
-            x, w = X[row, j] - x_origin, codebook[unit, j] - w_origin
-            x_peak, w_peak = max(x_peak, abs(x)), max(w_peak, abs(w))
-            x_mean, w_mean, count = x_mean + x, w_mean + w, count + 1
-    if x_peak == 0 or w_peak == 0:
+    # Measuring from the first value makes a constant row or unit exactly zero.
+    first = 0
+    while first < X.shape[1] - 1 and X[row, first] != X[row, first]:
+        first += 1
+    centred = metric == CORRELATION
+    x_origin, w_origin = (X[row, first], codebook[unit, first]) if centred else (0.0, 0.0)
+    x_peak = w_peak = x_total = w_total = count = splat(0, np.float64, DOUBLES)
+    for j in range(0, X.shape[1], DOUBLES):
+        seen = _observed(X, row, j)
+        x = where(seen, doubles_at(X, row, j) - x_origin, 0)
+        w = where(seen, doubles_at(codebook, unit, j) - w_origin, 0)
+        x_peak, w_peak = maximum(absolute(x), x_peak), maximum(absolute(w), w_peak)
+        x_total, w_total, count = x_total + x, w_total + w, where(seen, count + 1, count)
+    if lane_max(x_peak) == 0 or lane_max(w_peak) == 0:
         return 1.0
-    share = 1 / count if metric == CORRELATION else 0.0
-    x_scale, w_scale = safe_scale(x_peak), safe_scale(w_peak)
-    product = x_squared = w_squared = 0.0
-    for j in range(X.shape[1]):
-        if X[row, j] == X[row, j]:
-            x = (X[row, j] - x_origin - x_mean * share) * x_scale
-            w = (codebook[unit, j] - w_origin - w_mean * share) * w_scale
-            product, x_squared, w_squared = product + x * w, x_squared + x * x, w_squared + w * w
-    return min(max(1 - product / (math.sqrt(x_squared) * math.sqrt(w_squared)), 0.0), 2.0)
+    share = 1 / lane_sum(count) if centred else 0.0
+    x_mean, w_mean = lane_sum(x_total) * share, lane_sum(w_total) * share
+    x_scale, w_scale = safe_scale(lane_max(x_peak)), safe_scale(lane_max(w_peak))
+    product = x_squared = w_squared = splat(0, np.float64, DOUBLES)
+    for j in range(0, X.shape[1], DOUBLES):
+        seen = _observed(X, row, j)
+        x = where(seen, (doubles_at(X, row, j) - x_origin - x_mean) * x_scale, 0)
+        w = where(seen, (doubles_at(codebook, unit, j) - w_origin - w_mean) * w_scale, 0)
+        product, x_squared, w_squared = product + x * w, x_squared + x * x, w_squared + w * w
+    lengths = math.sqrt(lane_sum(x_squared)) * math.sqrt(lane_sum(w_squared))
+    return min(max(1 - lane_sum(product) / lengths, 0.0), 2.0)
+
+
+@inlined
+def _observed(X: np.ndarray, row: int, start: int) -> Lanes:
+    """The lanes of `doubles_at` that are within the row and not NaN."""
+    x = doubles_at(X, row, start)
+    return (x == x) & (lane_numbers(x) < X.shape[1] - start)
 
 
 @inlined

@@ -14,7 +14,9 @@ def exact_table(X: np.ndarray, codebook: np.ndarray, metric: int) -> np.ndarray:
     """`(rows, units)` float64 distances, over the features that each row has."""
     table = np.empty((len(X), len(codebook)))
     n_tasks = len(X) * -(-len(codebook) // _UNITS_PER_TASK)
-    cost = min(len(codebook), _UNITS_PER_TASK) * (3 + X.shape[1] * (2 if metric >= COSINE else 0.1))
+    cost = min(len(codebook), _UNITS_PER_TASK) * (
+        3 + X.shape[1] * (0.6 if metric >= COSINE else 0.1)
+    )
     _fill_table(n_tasks, cost, X, codebook, metric, table)
     return table
 

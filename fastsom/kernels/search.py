@@ -10,6 +10,7 @@ import numpy as np
 from fastsom.kernels.arrays import check_cells, frozen
 from fastsom.kernels.cpu import LANES
 from fastsom.kernels.frame import frame_codebook
+from fastsom.kernels.gapped import GappedSearch
 from fastsom.kernels.metrics import COSINE, EUCLIDEAN
 from fastsom.kernels.partition import sort_by_nearest_patch, sort_rows, spread_rows
 from fastsom.kernels.patches import NO_PATCHES
@@ -58,7 +59,11 @@ class Search:
         #: The units that the plan searches, where they are not all; and those with no direction.
         self._kept: np.ndarray | None = None
         self._aimless = _NO_UNITS
+        self._gapped: GappedSearch | None = None
         if self._n_rows <= _FEW_ROWS:
+            return
+        if self._angular and self._has_gaps:
+            self._gapped = GappedSearch(searched, self._metric)
             return
         if self._angular:
             searched, aimless = onto_sphere(searched, self._metric)
@@ -76,7 +81,10 @@ class Search:
         A row with nothing observed gets unit -1 at distance NaN.
         """
         undecided: Any = slice(None)
-        if self._plan is not None:
+        if self._gapped:
+            self._gapped.fill(block, unit, distance)
+            undecided = unit[:, 0] < 0
+        elif self._plan is not None:
             search = self._sweep_directions if self._angular else self._sweep
             undecided = search(self._plan, block, first_row, unit, distance)
         if undecided is not None:
@@ -87,7 +95,7 @@ class Search:
 
     def _make_plan(self, codebook: np.ndarray) -> None:
         metric = EUCLIDEAN if self._angular else self._metric
-        missing = self._missing and not self._angular and self._has_gaps
+        missing = self._has_gaps
         request = Request(metric, self._count == 2, missing=missing)
         frame = frame_codebook(codebook)
         large = self._n_rows * scoring_nanoseconds(*codebook.shape) > WORTH_PLANNING
@@ -148,7 +156,7 @@ class Search:
     @cached_property
     def _has_gaps(self) -> bool:
         """Whether NaN is common. Rows with a rare one can go to the exhaustive scan."""
-        return bool(np.isnan(self._take(spread_rows(self._n_rows, 512))).any())
+        return self._missing and bool(np.isnan(self._take(spread_rows(self._n_rows, 512))).any())
 
     def _scan(self, rows: np.ndarray, row_numbers: np.ndarray) -> Winners:
         check_cells("X", rows, row_numbers, nan_ok=self._missing)

@@ -35,7 +35,7 @@ def measure_leaders(contest: Contest, lanes: int, last: int) -> None:
             unit = np.int64(units[rank, lane])
             distance = exact_distance(metric, X, np.int64(rows[lane]), codebook, unit)
             if rank:
-                _challenge(contest, lane, unit, distance)
+                challenge(contest, lane, unit, distance)
             else:
                 distances[0, lane] = distance
 
@@ -82,13 +82,13 @@ def measure_challengers(contest: Contest, marks: np.ndarray, n_marks: int, last:
             lane = np.uint64(lowest_lane(lanes))
             lanes &= lanes - 1
             distance = exact_distance(metric, X, np.int64(rows[lane]), codebook, unit)
-            _challenge(contest, lane, unit, distance)
+            challenge(contest, lane, unit, distance)
             count += 1
     return count
 
 
 @inlined
-def _challenge(contest: Contest, lane: np.uint64, unit: int, distance: float) -> None:
+def challenge(contest: Contest, lane: np.uint64, unit: int, distance: float) -> None:
     """Enter a unit among a lane's two nearest. The lower index wins a tie, and NaN is no rival."""
     units, distances = contest.units, contest.distances
     first, first_distance = units[0, lane], distances[0, lane]

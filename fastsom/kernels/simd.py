@@ -188,6 +188,12 @@ def convert(context: Any, builder: Any, signature: Any, value: Any, _: Any) -> A
     return (builder.fpext if growth > 0 else builder.fptrunc)(value, target) if growth else value
 
 
+@primitive(lambda like: like)
+def lane_numbers(context: Any, builder: Any, signature: Any, like: Any) -> Any:
+    """0, 1, 2 and so on, in a vector of the same type."""
+    return like.type([float(lane) for lane in range(like.type.count)])
+
+
 @primitive(lambda mask, a, b: _first_vector(a, b))
 def where(context: Any, builder: Any, signature: Any, mask: Any, *values: Any) -> Any:
     """`where(mask, a, b)`."""

@@ -10,12 +10,13 @@ import numpy as np
 
 from fastsom.kernels.compiler import inlined
 from fastsom.kernels.cpu import DOUBLES
-from fastsom.kernels.memory import load, load_first, prefetch, stack_array, store_first
+from fastsom.kernels.memory import load_first, prefetch, store_first
 from fastsom.kernels.metrics import CORRELATION, doubles_at, safe_scale
 from fastsom.kernels.simd import (
     absolute,
     convert,
     lane_max,
+    lane_numbers,
     lane_sum,
     maximum,
     multiply_add,
@@ -53,10 +54,7 @@ def _onto_sphere(
     team: Team, X: np.ndarray, centred: bool, directions: np.ndarray, aimless: np.ndarray
 ) -> None:
     n_rows, n_features = X.shape
-    numbers = stack_array(np.float64, (DOUBLES,))
-    for lane in range(DOUBLES):
-        numbers[lane] = lane
-    lanes = load(numbers, 0, DOUBLES)
+    lanes = lane_numbers(splat(0, np.float64, DOUBLES))
     for task in team:
         for row in range(task * _ROWS_PER_TASK, min((task + 1) * _ROWS_PER_TASK, n_rows)):
             origin, mean, scale = 0.0, 0.0, 1.0

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from fastsom import SOM
 from fastsom.kernels import find_two_winners, find_winners
+from fastsom.kernels.rows import Rows
 from tests import twins
 
 DTYPES = [np.float32, np.float64]
@@ -107,6 +108,27 @@ def test_missing_features_are_left_out(dtype, metric, share):
     X[rng.random(X.shape) < share] = np.nan
     som = SOM.from_weights(codebook[None], metric=metric, missing="ignore")
     found = som.predict(X)[:, None], som.winner_distances(X)[:, None]
+    twins.assert_exact_winners(X, codebook, *found, metric)
+
+
+@given(
+    seed=st.integers(0, 2**32),
+    shape=st.tuples(st.integers(4, 70), st.integers(2, 40), st.integers(1, 30)),
+    metric=st.sampled_from(twins.METRICS),
+    dtype=st.sampled_from(DTYPES),
+    offset=st.sampled_from([0, 1e4]),
+    kind=st.sampled_from(["smooth", "coarse", "lopsided"]),
+)
+def test_missing_features_with_ties_and_uneven_features(seed, shape, metric, dtype, offset, kind):
+    rng = np.random.default_rng(seed)
+    n_rows, n_units, n_features = shape
+    points = rng.normal(size=(n_rows + n_units, n_features))
+    points = np.round(points) if kind == "coarse" else points
+    points *= 10.0 ** rng.integers(-12, 12, n_features) if kind == "lopsided" else 1
+    X, codebook = np.split((points + offset).astype(dtype), [n_rows])
+    X[:, 1:][rng.random((n_rows, n_features - 1)) < 0.5] = np.nan
+    rows = Rows(X, X.dtype, missing=True)
+    found = rows.search(twins.METRICS.index(metric)).winners(codebook, count=2)
     twins.assert_exact_winners(X, codebook, *found, metric)
 
 
