@@ -77,7 +77,9 @@ def early_subsets(
 ) -> list[Rows]:
     """Subsets for those first epochs that can do with under half the rows; never the last."""
     wanted = _ROWS_PER_UNIT * rule.grid.n_units / np.maximum(sigmas[:-1], 0.3) ** 2
-    wanted = np.maximum.accumulate(np.maximum(wanted, _LEAST_SUBSET))
+    # The history's error is read from the first subset, so on large data that can be larger.
+    least = min(max(_LEAST_SUBSET, rows.n_rows // 64), 8 * _LEAST_SUBSET)
+    wanted = np.maximum.accumulate(np.maximum(wanted, least))
     sizes = [int(size) for size in wanted if size < rows.n_rows / 2]
     if not sizes:
         return []
