@@ -1,15 +1,23 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(VENV)/bin
+KERNEL_TESTS ?= tests/kernels tests/test_sparse.py
 ASV_MACHINE := $(HOME)/.asv-machine.json
 
-.PHONY: race bench bench-quick dashboard demo test lint reports
+.PHONY: race bench bench-quick dashboard demo test test-bounds test-generic lint reports
 
 demo: $(VENV)/.has-package
 	$(BIN)/fastsom report data/seeds.csv --label variety --out out/seeds
 
 test: $(VENV)/.has-test
 	$(BIN)/python -m pytest
+
+# Every index checked, vector lanes included; then the portable code, without this CPU's features.
+test-bounds: $(VENV)/.has-test
+	NUMBA_BOUNDSCHECK=1 $(BIN)/python -m pytest $(KERNEL_TESTS)
+
+test-generic: $(VENV)/.has-test
+	NUMBA_CPU_NAME=generic $(BIN)/python -m pytest $(KERNEL_TESTS)
 
 lint: $(VENV)/.has-lint
 	$(BIN)/ruff check .

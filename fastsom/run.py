@@ -35,6 +35,7 @@ class Course(NamedTuple):
     sigma: Schedule
     length: int
     learning_rate: Schedule | None = None  # None for batch training
+    subsets: bool = False  # whether the first batch epochs may do with some of the rows
 
 
 class Run:
@@ -66,16 +67,11 @@ class Run:
     def course(self) -> Course:
         """The course that the parameters ask for."""
         som, rows = self._som, self.rows
-        widths = (
-            auto_sigma(self.grid, som.neighborhood, rows.n_rows)
-            if is_auto(som.sigma)
-            else som.sigma
-        )
-        sigma = make_schedule("sigma", widths, som.decay)
-        automatic = is_auto(som.n_epochs)
+        sigma, automatic = self._sigma(), is_auto(som.n_epochs)
         if som.method == "batch":
-            length = batch.auto_epoch_count(self._uses_subsets) if automatic else som.n_epochs
-            return Course(sigma, int(length))
+            subsets = automatic and rows.local and batch.suits_subsets(rows, lambda: self._plane)
+            length = batch.auto_epoch_count(subsets) if automatic else som.n_epochs
+            return Course(sigma, int(length), None, subsets)
 
         if not rows.local:
             raise ValueError(
@@ -95,16 +91,22 @@ class Run:
 
         None stands for a map that was trained elsewhere, and to the end.
         """
-        som, (sigma, length, rate) = self._som, self.course()
-        reached = sigma.end if last_sigma is None else max(last_sigma, _NARROWEST / 100)
+        (whole, length, rate, subsets), sigma = self.course(), self.sigma_after(last_sigma)
         left = 0.0
-        if is_auto(som.sigma):
-            if reached > sigma.end and sigma.start > sigma.end:
-                left = min(math.log(reached / sigma.end) / math.log(sigma.start / sigma.end), 1)
-            sigma = Schedule(reached, min(reached, sigma.end), sigma.decay)
-        if rate and is_auto(som.learning_rate):
+        if is_auto(self._som.sigma) and whole.start > whole.end:
+            left = min(math.log(sigma.start / sigma.end) / math.log(whole.start / whole.end), 1)
+        if rate and is_auto(self._som.learning_rate):
             rate = rate._replace(start=rate.end * (rate.start / rate.end) ** left)
-        return Course(sigma, length, rate)
+        # Subsets would add their sampling error to a map that is only to be refined.
+        return Course(sigma, length, rate, subsets and sigma.start > sigma.end)
+
+    def sigma_after(self, last_sigma: float | None) -> Schedule:
+        """The schedule of sigma in `course_after`."""
+        sigma = self._sigma()
+        if not is_auto(self._som.sigma):
+            return sigma
+        reached = sigma.end if last_sigma is None else max(last_sigma, _NARROWEST / 100)
+        return Schedule(reached, min(reached, sigma.end), sigma.decay)
 
     @cached_property
     def epoch_length(self) -> int:
@@ -119,7 +121,7 @@ class Run:
 
     def _all_epochs(self, codebook: np.ndarray, course: Course) -> Iterator[Epoch]:
         som, rows, rule = self._som, self.rows, self.rule
-        sigma, length, rate = course
+        sigma, length, rate, _ = course
         if not length:
             return iter(())
         if rate:
@@ -127,7 +129,7 @@ class Run:
             return online.online_epochs(rows, codebook, rule, sigma, rate, length, shuffler)
         sigmas = sigma.values(length)
         subsets: list[Rows] | None = [] if is_auto(som.n_epochs) else None
-        if self._uses_subsets:
+        if course.subsets:
             subsets = batch.early_subsets(rows, rule, sigmas, self._random)
         return batch.batch_epochs(rows, codebook, rule, sigmas, subsets)
 
@@ -146,7 +148,7 @@ class Run:
 
     def _shortened(self, course: Course, done: int) -> Course:
         """A quick course from the point after `done` epochs or steps to the same ends."""
-        sigma, length, rate = course
+        sigma, length, rate, _ = course
         if done >= length:
             return Course(sigma, 0, rate)
 
@@ -158,15 +160,17 @@ class Run:
         way = math.log(max(sigma.start, _NARROWEST) / max(sigma.end, _NARROWEST))
         needed = (2 + math.ceil(abs(way) / math.log(_SIGMA_STRIDE))) * self.epoch_length
         if course.sigma.start == course.sigma.end and (not rate or rate.start == rate.end):
-            needed = int(is_auto(self._som.n_epochs) and not rate)  # "auto" ends on every row.
+            needed = int(course.subsets)  # Training ends on every row.
         elif rate:
             needed = max(needed, _LEAST_CLOSING_STEPS_PER_UNIT * self.grid.n_units)
-        return Course(sigma, min(needed, length - done), rate)
+        return Course(sigma, min(needed, length - done), rate, course.subsets)
 
-    @cached_property
-    def _uses_subsets(self) -> bool:
-        automatic = is_auto(self._som.n_epochs) and self.rows.local
-        return automatic and batch.suits_subsets(self.rows, lambda: self._plane)
+    def _sigma(self) -> Schedule:
+        som = self._som
+        widths = som.sigma
+        if is_auto(widths):
+            widths = auto_sigma(self.grid, som.neighborhood, self.rows.n_rows)
+        return make_schedule("sigma", widths, som.decay)
 
     @cached_property
     def _random(self) -> np.random.Generator:

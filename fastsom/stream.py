@@ -63,7 +63,7 @@ def next_chunk(
     alone = Run(som, rows, grid, random)
     rows.peak()  # Refuses a bad cell while rows still have the numbers that the caller knows.
     if stream is None:
-        sigma = som._last_sigma or alone.course().sigma.end
+        sigma = som._last_sigma or alone.sigma_after(None).end
         summary = summary_of_map(codebook, som.hits_.ravel(), alone.rule, sigma)
         stream = Stream(*summary, 0.0, 0.0, 0)
     run = Run(som, rows.after(stream.points, stream.weights), grid, random)
@@ -107,9 +107,11 @@ def _ordering(som: "SOM", run: Run) -> Course:
 
 
 def _refining(som: "SOM", run: Run) -> Course:
-    sigma, length, rate = run.course_after(som._last_sigma)
-    length = min(length, _REFINING_EPOCHS * run.epoch_length)
-    return Course(sigma._replace(start=sigma.end), length, rate and rate._replace(start=rate.end))
+    """Batch epochs, for either method. They lead to where online steps settle, and online steps
+    to the summary's heavy points would be too long to settle."""
+    sigma = run.sigma_after(som._last_sigma)
+    frozen = (som.n_epochs if som.n_steps is None else som.n_steps) == 0
+    return Course(sigma._replace(start=sigma.end), 0 if frozen else _REFINING_EPOCHS)
 
 
 def _has_auto_length(som: "SOM") -> bool:

@@ -7,9 +7,11 @@ infinity behaving as IEEE 754 says.
 import hashlib
 import inspect
 import re
+import threading
 from collections.abc import Callable
+from concurrent.futures import Future
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +28,29 @@ _INNER_OPTIONS = {**_OPTIONS, "no_cpython_wrapper": True, "_nrt": False}
 
 def kernel(function: Callable[..., Any]) -> Any:
     """Compile a serial function that Python calls. It releases the GIL and is cached."""
-    return cached(numba.jit(nogil=True, **_OPTIONS), function)
+    compiled = cached(numba.jit(nogil=True, **_OPTIONS), function)
+    # Numba calls this method when it meets new argument types.
+    compiled._compile_for_args = partial(interruptibly, compiled._compile_for_args)
+    return compiled
+
+
+def interruptibly(compile_it: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
+    """Compile on another thread and wait, so that Ctrl-C is seen at once.
+
+    LLVM holds a thread for seconds at a time, and its callbacks swallow KeyboardInterrupt.
+    """
+    if threading.current_thread() is not threading.main_thread():
+        return compile_it(*args, **kwargs)
+    outcome: Future[Any] = Future()
+
+    def work() -> None:
+        try:
+            outcome.set_result(compile_it(*args, **kwargs))
+        except BaseException as error:
+            outcome.set_exception(error)
+
+    threading.Thread(target=work, name="fastsom-compiler").start()
+    return outcome.result()
 
 
 def subroutine(function: Callable[..., Any], inline: bool = False) -> Any:

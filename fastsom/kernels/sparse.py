@@ -9,6 +9,7 @@ from scipy import sparse
 
 from fastsom.kernels.arrays import BadCellError, frozen
 from fastsom.kernels.compiler import kernel
+from fastsom.kernels.pairwise import empty_table
 from fastsom.kernels.rows import Rows, RowSearch, Winners
 from fastsom.kernels.sparse_search import Compressed, measure, transpose
 from fastsom.kernels.sums import UnitSums
@@ -62,7 +63,7 @@ class SparseRows(Rows):
 
     def distances(self, codebook: np.ndarray, metric: int) -> np.ndarray:
         columns = transpose(frozen(codebook, self.dtype), metric)
-        table = np.empty((self.n_rows, len(codebook)), self.dtype)
+        table = empty_table(self.n_rows, len(codebook), self.dtype)
         for span, numbers in self.paced_spans(1 + _MOST_CELLS_IN_A_TABLE // len(codebook)):
             part = np.empty((len(numbers), len(codebook)))
             measure(self.compressed(), numbers, columns, np.empty((len(part), 0), np.intp), part)

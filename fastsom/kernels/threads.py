@@ -8,19 +8,25 @@ starts a thread, and the rules for sharing a process with other code stand in on
 import os
 import threading
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from contextvars import ContextVar
 from functools import cache
+from pathlib import Path
 from types import FunctionType
 from typing import Any
 
 import numba
 
 from fastsom.checks import is_whole, refuse
-from fastsom.kernels.compiler import cached, kernel
+from fastsom.kernels.compiler import cached, interruptibly, kernel
 from fastsom.kernels.team import job_runner, join_job
 
 #: A thread is worth waking for this much work.
 _NANOSECONDS_PER_THREAD = 25_000
+_NANOSECONDS_PER_NEW_THREAD = 500_000
+#: Linux's PF_FORKNOEXEC, among the flags in /proc/self/stat.
+_FORKED_WITHOUT_EXEC = 0x40
 #: Compiled code cannot see Ctrl-C, so a launch returns to Python after about this long.
 NANOSECONDS_PER_LAUNCH = 40_000_000
 
@@ -68,7 +74,8 @@ class parallel:
         self.__doc__ = worker.__doc__
 
     def __call__(self, n_tasks: int, nanoseconds_per_task: float, *arguments: Any) -> None:
-        threads = int(n_tasks * nanoseconds_per_task / _NANOSECONDS_PER_THREAD)
+        least = _NANOSECONDS_PER_NEW_THREAD if _forked else _NANOSECONDS_PER_THREAD
+        threads = int(n_tasks * nanoseconds_per_task / least)
         threads = min(threads, n_tasks, thread_count()) if threads > 1 else 1
         step = threads * max(1, int(NANOSECONDS_PER_LAUNCH / (nanoseconds_per_task + 1)))
         for start in range(0, n_tasks, step):
@@ -82,6 +89,8 @@ class parallel:
                 raise IndexError("index is out of bounds") if checked else MemoryError()
 
     def _run_on_pool(self, threads: int, start: int, stop: int, arguments: tuple) -> bool:
+        if _forked:
+            return self._run_on_new_threads(threads, start, stop, arguments)
         # When another Python thread has the pool, the cores are busy anyway, and a second launch
         # would abort the workqueue threading layer.
         if not _pool_in_use.acquire(blocking=False):
@@ -99,6 +108,18 @@ class parallel:
         finally:
             _pool_in_use.release()
 
+    def _run_on_new_threads(self, threads: int, start: int, stop: int, arguments: tuple) -> bool:
+        """GNU OpenMP kills or hangs a forked child whose parent had used it, through any library.
+        So a child shares the tasks out among Python threads."""
+
+        def share(number: int) -> bool:
+            first, last = (start + (stop - start) * n // threads for n in (number, number + 1))
+            return first < last and self.entry(0, 1, first, last, *arguments)
+
+        with ThreadPoolExecutor(threads - 1) as pool:
+            others = pool.map(share, range(1, threads))
+            return any([share(0), *others])
+
 
 _run_job: Any = None
 
@@ -115,14 +136,23 @@ def _fan_out(run: int, job: int, threads: int) -> None:
 @cache
 def _compiled_fan_out() -> Any:
     fan_out = cached(numba.njit(parallel=True), _fan_out)
-    compiled = fan_out.get_compile_result(numba.none(*[numba.int64] * 3))
+    compiled = interruptibly(fan_out.get_compile_result, numba.none(*[numba.int64] * 3))
     return numba.types.CompileResultWAP(compiled)
 
 
+def _was_forked() -> bool:
+    """Whether a fork came before this module's import. Only Linux tells, and only it needs to."""
+    with suppress(OSError):
+        fields = Path("/proc/self/stat").read_bytes().rpartition(b")")[2].split()
+        return bool(int(fields[6]) & _FORKED_WITHOUT_EXEC)
+    return False
+
+
 def _after_fork() -> None:
-    """GNU OpenMP kills a forked child that uses its parent's pool, so the child stays off it."""
-    _pool_in_use.acquire(blocking=False)
+    global _forked
+    _forked = True
 
 
+_forked = _was_forked()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_after_fork)

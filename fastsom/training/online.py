@@ -11,6 +11,7 @@ from fastsom.kernels.pairs import mean_shift
 from fastsom.kernels.rows import Rows
 from fastsom.kernels.threads import NANOSECONDS_PER_LAUNCH
 from fastsom.training.epochs import Epoch, Rule, mean_distance
+from fastsom.training.sampling import shuffled
 from fastsom.training.schedules import Schedule
 
 _AUTO_STEPS_PER_UNIT = 200
@@ -54,9 +55,7 @@ def online_epochs(
     codebook = frozen(codebook)
     for epoch_start in range(0, n_steps, len(everyone)):
         count = min(len(everyone), n_steps - epoch_start)
-        order = (
-            everyone[:count] if random is None else random.choice(everyone, count, replace=False)
-        )
+        order = everyone[:count] if random is None else shuffled(everyone, count, random)
         for start in range(0, count, at_a_time):
             numbers = order[start : start + at_a_time]
             steps = n_steps, epoch_start + start, epoch_start + start + len(numbers)

@@ -6,6 +6,20 @@ from fastsom.kernels.rows import Rows
 
 #: Rare groups are looked for among this many rows, or more: one of 0.05% has 15 members there.
 _LEAST_SCREENED = 30_000
+_LARGEST_SHUFFLE = 1 << 21
+_N_PILES = 32
+
+
+def shuffled(numbers: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
+    """`count` of the numbers, in a random order.
+
+    One shuffle of many millions would not see Ctrl-C for seconds. Dealing them onto random piles
+    and shuffling each pile gives every order the same chance, too.
+    """
+    if len(numbers) <= _LARGEST_SHUFFLE or count <= len(numbers) // 50:
+        return random.choice(numbers, count, replace=False)
+    pile = random.integers(_N_PILES, size=len(numbers), dtype=np.uint8)
+    return np.concatenate([random.permutation(numbers[pile == p]) for p in range(_N_PILES)])[:count]
 
 
 def systematic_sample(cumulative: np.ndarray, size: int, random: np.random.Generator) -> np.ndarray:

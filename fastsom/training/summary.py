@@ -45,7 +45,8 @@ def summarize(
     # A systematic sample with equal room for each unit. A point that already stands for a full
     # share of its unit's weight is sure to stay, so the summary does not wear out with use.
     sums = rows.search(metric).sums(codebook)
-    numbers = numbers[labels[numbers].argsort(kind="stable")]
+    keys = labels[numbers].astype(np.min_scalar_type(len(codebook)))  # Narrow keys sort by radix.
+    numbers = numbers[keys.argsort(kind="stable")]
     units = labels[numbers]
     quota = size // np.count_nonzero(sums.mass)
     marks = np.floor(np.cumsum(weights[numbers] / sums.mass[units]) * quota + random.random())
