@@ -109,7 +109,7 @@ def _ordering(som: "SOM", run: Run) -> Course:
 def _refining(som: "SOM", run: Run) -> Course:
     """Batch epochs, for either method. They lead to where online steps settle, and online steps
     to the summary's heavy points would be too long to settle."""
-    sigma = run.sigma_after(som._last_sigma)
+    sigma = run.sigma_after(None)
     frozen = (som.n_epochs if som.n_steps is None else som.n_steps) == 0
     return Course(sigma._replace(start=sigma.end), 0 if frozen else _REFINING_EPOCHS)
 
