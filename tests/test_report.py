@@ -62,7 +62,7 @@ def browser():
 
 @pytest.fixture
 def page(browser, folder, tmp_path):
-    """The page alone in an empty folder and offline. Any error or further request fails the test."""
+    """The page alone in a folder, offline. Any error or further request fails the test."""
     shutil.copy(folder / "index.html", tmp_path)
     page, faults, requests = browser.new_page(offline=True), [], []
     page.on("pageerror", lambda error: faults.append(error))
