@@ -169,7 +169,7 @@ class Run:
         som = self._som
         widths = som.sigma
         if is_auto(widths):
-            widths = auto_sigma(self.grid, som.neighborhood, self.rows.n_rows)
+            widths = auto_sigma(self.grid, som.neighborhood, start.counted_rows(self.rows))
         return make_schedule("sigma", widths, som.decay)
 
     @cached_property

@@ -50,7 +50,7 @@ def make_schedule(name: str, value: Any, decay: str, most: float = math.inf) -> 
     )
 
 
-def auto_sigma(grid: Grid, neighborhood: str, n_rows: int) -> tuple[float, float]:
+def auto_sigma(grid: Grid, neighborhood: str, n_rows: float) -> tuple[float, float]:
     """From a third of the longer side down to about 1, or less on a map of a few units.
 
     There each unit has to stand for a cluster of its own, and any pull from its neighbours would

@@ -69,14 +69,17 @@ def _plane_of(sample: np.ndarray, shares: np.ndarray) -> Plane:
     return Plane(origin + offset, axes * np.copysign(scale, lean), roundness, shapeless)
 
 
+def counted_rows(rows: Rows) -> float:
+    """Weights count as copies of a row, unless they are plainly shares or populations."""
+    if rows.weights is None:
+        return rows.n_rows
+    present = int(np.count_nonzero(rows.weights))
+    return min(max(rows.weights.sum(), present), 100 * present)
+
+
 def auto_shape(rows: Rows, plane: Plane, even_rows: bool) -> tuple[int, int]:
     """About 5 sqrt(n) units, with sides in the ratio of the first two deviations."""
-    n = rows.n_rows
-    if rows.weights is not None:
-        # Weights count as copies of a row, unless they are plainly shares or populations.
-        present = int(np.count_nonzero(rows.weights))
-        n = min(max(rows.weights.sum(), present), 100 * present)
-    n_units = 5 * math.sqrt(n)
+    n_units = 5 * math.sqrt(counted_rows(rows))
     height = math.sqrt(n_units * max(plane.roundness, 1 / _LONGEST_RATIO))
     n_rows = 2 * max(1, round(height / 2)) if even_rows else max(1, round(height))
     return n_rows, max(n_rows, round(n_units / n_rows))
