@@ -79,6 +79,23 @@ def test_a_saved_model_is_a_pipeline_that_takes_raw_rows(model):
     np.testing.assert_allclose(model[0].transform(FEATURES), SCALED, atol=1e-12)
 
 
+def test_range_scaling_survives_tiny_values_and_an_export():
+    tiny = FEATURES.assign(constant=1) * 1e-20
+    tiny.to_csv("tiny.csv", index=False)
+    run("train tiny.csv --scale range -o map.npz")
+    scaled = fastsom.load("map.npz")[0].transform(tiny)
+    np.testing.assert_allclose(np.ptp(scaled, axis=0), [2] * 7 + [0])
+    run("export map.npz -o map.cod")
+    pd.testing.assert_frame_equal(
+        table("predict map.cod tiny.csv"), table("predict map.npz tiny.csv")
+    )
+
+
+def test_values_too_large_to_scale_are_named():
+    Path("huge.csv").write_text("x,y\n1,1e300\n2,-1e300\n")
+    assert "'y' are too large" in run("train huge.csv -o map.npz", fails=True).stderr
+
+
 def test_predict_matches_columns_by_name_and_applies_the_stored_scaling(model):
     SEEDS.iloc[:70, ::-1].assign(extra=5).to_csv("kama.csv", sep=";", decimal=",", index=False)
     found = table("predict map.npz kama.csv")
@@ -86,8 +103,9 @@ def test_predict_matches_columns_by_name_and_applies_the_stored_scaling(model):
     assert found["unit"].tolist() == distances.argmin(axis=1).tolist()
     assert (found["unit_row"] * 6 + found["unit_col"] == found["unit"]).all()
     np.testing.assert_allclose(found["distance"], distances.min(axis=1))
-    votes = pd.crosstab(model.predict(FEATURES), SEEDS["variety"]).idxmax(axis=1)
-    assert found["class"].tolist() == votes[found["unit"]].tolist()
+    votes = pd.crosstab(model.predict(FEATURES), SEEDS["variety"])
+    for unit, variety in zip(found["unit"], found["class"], strict=True):
+        assert votes.loc[unit, variety] == votes.loc[unit].max()
 
 
 def test_missing_cells_are_trained_around_and_a_row_without_numbers_keeps_its_place():

@@ -59,6 +59,11 @@ def test_classes_may_come_first_and_counts_may_come_last(table):
     assert (selection.label.number, selection.names) == (1, ["column_2", "column_3"])
 
 
+def test_class_codes_are_no_feature_when_another_label_is_asked_for(table):
+    wells = table(header=False, site=["a", "b"] * 15, x=X, y=Y, kind=[*range(15)] * 2)
+    assert select_columns(wells, label="1").names == ["column_2", "column_3"]
+
+
 def test_columns_are_chosen_and_dropped_by_name_number_and_range(table):
     wells = table(id=range(30), x=X, y=Y, n=COUNTS, kind=CLASSES)
     assert select_columns(wells, columns=["n,1-2"]).names == ["n", "id", "x"]

@@ -45,7 +45,7 @@ def find_layout(rows: Sequence[Row], header: bool | None) -> Layout:
     rows = [[cell.strip() for cell in row[: width - (len(row) != full_width)]] for row in rows]
     numeric = _numeric_columns([row for row in rows if len(row) == width])
     if not numeric:
-        return Layout(None, 0) if header is False or len(rows) > 1 else Layout(0, 1)
+        return Layout(None, 0) if header is False else Layout(0, 1)
 
     def count(row: Row, test: Callable[[str], bool]) -> int:
         return sum(test(row[column]) for column in numeric if column < len(row))

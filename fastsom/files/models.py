@@ -83,10 +83,15 @@ class Parts:
             weights = weights.reshape(*self.som.grid_.shape, -1)
         if self.names and len(self.names) == weights.shape[2]:
             details["features"] = self.names
-        if self.scalers and all(isinstance(step, _LINEAR_SCALERS) for step in self.scalers):
+        if self.scalers and all(map(_is_linear, self.scalers)):
             offset, at_one = self.restore(np.repeat([[0.0], [1.0]], self.n_features, axis=1))
-            details["offset"], details["scale"] = offset.tolist(), (at_one - offset).tolist()
+            scale = np.where(at_one == offset, 1.0, at_one - offset)
+            details["offset"], details["scale"] = offset.tolist(), scale.tolist()
         return Codebook(weights, details, self.unit_labels)
+
+
+def _is_linear(scaler: Any) -> bool:
+    return isinstance(scaler, _LINEAR_SCALERS) or getattr(scaler, "method", None) == "range"
 
 
 def winner_columns(som: SOM, units: np.ndarray, distances: np.ndarray) -> dict[str, np.ndarray]:

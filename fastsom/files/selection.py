@@ -11,6 +11,7 @@ import pyarrow.compute as pc
 
 from fastsom.files.table import Column, FileError, Table, name_key, shorten
 
+MOST_CLASSES = 1000
 _CLASS_NAMES = frozenset(
     ["class", "classes", "label", "labels", "target", "species", "variety", "category", "group"]
 )
@@ -53,10 +54,10 @@ def select_columns(
     wanted = {column.number: column for column in find_columns(table, columns)}
     dropped = {column.number for column in find_columns(table, drop)}
     keys = _key_columns(table)
-    if label is None:
-        taken = {*wanted, *dropped, *keys}
-        target, reason = _guess_label(table, [c for c in table.columns if c.number not in taken])
-    else:
+    taken = {*wanted, *dropped, *keys}
+    guess, reason = _guess_label(table, [it for it in table.columns if it.number not in taken])
+    target = guess
+    if label is not None:
         target, reason = _find_one(table, label), "as asked"
         if target.empty:
             raise FileError(f"the label column {shorten(target.name)} is empty")
@@ -67,6 +68,8 @@ def select_columns(
             continue
         if column.number in dropped:
             why = "dropped as asked"
+        elif column is guess and column.numeric and not table.roles:
+            why = "looks like classes; --columns makes it a feature"
         elif wanted:
             why = "" if column.number in wanted else "not among the columns asked for"
         else:
@@ -230,10 +233,14 @@ def _key_reason(column: Column, first: bool) -> str:
 def _has_classes(column: Column, n_rows: int) -> bool:
     """Whether a column has a few values, each in several rows."""
     if column.values is None:
-        return 2 <= pc.count_distinct(column.cells).as_py() <= n_rows / 2 + 1
+        return 2 <= pc.count_distinct(column.cells).as_py() <= min(n_rows / 2 + 1, MOST_CLASSES)
     values = _whole_numbers(column)
-    most = min(n_rows / 2, max(10, math.sqrt(n_rows)), 100)
-    return values is not None and 2 <= len(np.unique(values)) <= most
+    if values is None:
+        return False
+    codes = np.unique(values)
+    numbered = codes[0] in (0, 1) and len(codes) == np.ptp(codes) + 1
+    most = 100 if numbered else min(100, max(10, math.sqrt(n_rows)))
+    return 2 <= len(codes) <= min(most, n_rows / 2)
 
 
 def _guess_label(table: Table, free: list[Column]) -> tuple[Column | None, str]:

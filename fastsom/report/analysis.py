@@ -7,15 +7,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from sklearn.pipeline import Pipeline
-from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from sklearn.preprocessing import StandardScaler
 
-from fastsom.files import Selection
+from fastsom.files.selection import MOST_CLASSES, Selection
+from fastsom.normalizer import KohonenNormalizer
 from fastsom.som import SOM
 from fastsom.supervised.votes import count_votes
 
 _SCALERS = {
     "standard": StandardScaler,
-    "range": lambda: MinMaxScaler((-1, 1)),
+    "range": lambda: KohonenNormalizer("range", missing="ignore"),
     # This changes no number, but it keeps the names of the columns.
     "none": lambda: StandardScaler(with_mean=False, with_std=False),
 }
@@ -42,7 +43,8 @@ class Analysis:
     @cached_property
     def classes(self) -> pd.Categorical | None:
         label = self.selection.label
-        return label and pd.Categorical.from_codes(*label.categories())
+        codes, names = label.categories() if label else ([], [])
+        return pd.Categorical.from_codes(codes, names) if 0 < len(names) <= MOST_CLASSES else None
 
     @cached_property
     def voters(self) -> np.ndarray:
@@ -86,16 +88,23 @@ class Analysis:
         if self.classes is not None and self.held_out_codes is not None:
             right = np.mean(self.held_out_codes == self.classes.codes[self.voters])
             findings.append(("Class accuracy", f"{right:.3f} (unit vote, {_FOLDS} folds, one map)"))
+        if self.selection.label and self.classes is None:
+            findings.append(
+                ("Note", f"the label is not mapped: it has over {MOST_CLASSES:,} classes")
+            )
         return findings
 
 
 def analyse(selection: Selection, scale: str = "standard", **parameters: Any) -> Analysis:
     """Scales the features, trains `SOM(**parameters)` around any gaps, and labels its units."""
     scaler = _SCALERS[scale]()
-    rows = scaler.fit_transform(
-        pd.DataFrame(selection.matrix(), columns=selection.names, copy=False)
-    )
-    rows = np.ascontiguousarray(rows)
+    features = pd.DataFrame(selection.matrix(), columns=selection.names, copy=False)
+    try:
+        with np.errstate(over="raise"):
+            rows = np.ascontiguousarray(scaler.fit_transform(features))
+    except FloatingPointError:
+        largest = features.abs().max().idxmax()
+        raise ValueError(f"the values of {largest!r} are too large to scale") from None
     som = SOM(missing="ignore", **parameters).fit(rows, sample_weight=selection.table.weights)
     som.set_params(verbose=False)
     analysis = Analysis(selection, Pipeline([("scaler", scaler), ("som", som)]), rows, scale)

@@ -13,7 +13,6 @@ from fastsom.files.models import Parts
 from fastsom.plot.geometry import cell_outline
 from fastsom.plot.palette import Classes
 from fastsom.report.analysis import Analysis
-from fastsom.report.figures import has_drawable_classes
 
 MOST_ROWS = 30_000
 _MOST_ROWS_A_UNIT = 500
@@ -67,7 +66,7 @@ def _features(analysis: Analysis) -> dict[str, Any]:
 
 def _classes(analysis: Analysis) -> dict[str, Any]:
     """The legend, and for each unit its `[class, count]` pairs, the commonest first."""
-    if not has_drawable_classes(analysis):
+    if analysis.classes is None:
         return {"classes": [], "class_counts": []}
     units = analysis.som.labels_
     classes = Classes.of(analysis.classes, len(units))

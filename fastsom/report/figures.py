@@ -14,7 +14,6 @@ import numpy as np
 
 from fastsom import plot
 from fastsom.plot.geometry import edge_directions
-from fastsom.plot.palette import MOST_CLASSES
 from fastsom.report.analysis import Analysis
 
 _DOTS_PER_INCH = 120
@@ -67,10 +66,6 @@ class Figure:
         return "data:image/png;base64," + base64.b64encode(self.png).decode()
 
 
-def has_drawable_classes(analysis: Analysis) -> bool:
-    return analysis.classes is not None and len(analysis.classes.categories) <= MOST_CLASSES
-
-
 def draw_figures(analysis: Analysis, clusters: np.ndarray) -> list[Figure]:
     """Those of `CAPTIONS` that this map and table allow, in that order."""
     figures = {
@@ -81,8 +76,7 @@ def draw_figures(analysis: Analysis, clusters: np.ndarray) -> list[Figure]:
 
 def _plan(analysis: Analysis, clusters: np.ndarray) -> Iterator[tuple[str, Callable[[], Any], str]]:
     """Each figure's name, the call that draws it, and what to add to its caption."""
-    som, rows = analysis.som, analysis.rows
-    classes = analysis.classes if has_drawable_classes(analysis) else None
+    som, rows, classes = analysis.som, analysis.rows, analysis.classes
     class_names = None if classes is None else {it: _fitting(it) for it in classes.categories}
     yield "u_matrix", partial(plot.u_matrix, som), ""
     yield "hits", partial(plot.hits, som), ""

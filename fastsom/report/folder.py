@@ -12,10 +12,9 @@ from fastsom.files.models import winner_columns
 from fastsom.files.results import beside, write_csv
 from fastsom.files.summary import account, describe
 from fastsom.files.table import counted
-from fastsom.plot.palette import MOST_CLASSES
 from fastsom.report.analysis import Analysis
 from fastsom.report.explorer import map_data
-from fastsom.report.figures import CAPTIONS, Figure, draw_figures, has_drawable_classes
+from fastsom.report.figures import CAPTIONS, Figure, draw_figures
 from fastsom.storage.atomic import replacing
 
 PAGE, MODEL, ROWS = "index.html", "model.npz", "rows.csv"
@@ -80,10 +79,8 @@ def _render_page(
 ) -> str:
     selection, data = analysis.selection, map_data(analysis, clusters)
     findings = [*analysis.findings, ("Clusters", str(clusters.max() + 1))]
-    if analysis.classes is not None and not has_drawable_classes(analysis):
-        findings.append(("Note", f"The classes are not drawn: there are over {MOST_CLASSES:,}."))
     if len(data["features"]) < len(selection.features):
-        findings.append(("Note", f"The map above has the first {len(data['features'])} features."))
+        findings.append(("Note", f"the map above has the first {len(data['features'])} features"))
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("fastsom.report", ""),
         autoescape=True,
