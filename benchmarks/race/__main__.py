@@ -77,8 +77,6 @@ def main(
             race.save(out)  # so that an interrupted race keeps what it has
 
     click.echo(f"{tables.details(race)}\n\n{tables.summary(race)}")
-    if any(None in standing.our_times() for standing in race.standings()):
-        raise click.ClickException("fastsom failed in a contest; see the messages above.")
     if to_docs:
         race.save(publish.RESULTS)
         publish.publish()

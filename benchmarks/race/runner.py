@@ -96,6 +96,8 @@ class Runner:
                 self._process(entrant.library).submit(job, *heat, entrant.name, **options).result()
             )
         except Exception as error:
+            if entrant.library == "fastsom":
+                raise  # the race can go on without a rival, but not without us
             if isinstance(error, BrokenProcessPool):
                 del self._processes[entrant.library]
             print(f"{entrant.name} failed on {' '.join(heat)}: {error!r}", file=sys.stderr)

@@ -37,11 +37,6 @@ class Standing:
     contest: Contest
     heats: list[Heat]
 
-    def our_times(self) -> list[float | None]:
-        return [
-            heat.results[ours.name].seconds for heat in self.heats for ours in self.contest.ours
-        ]
-
     def speedups(self) -> list[float | None]:
         """For each workload, that of our slowest entrant."""
         columns = ([heat.speedup(ours.name) for ours in self.contest.ours] for heat in self.heats)
