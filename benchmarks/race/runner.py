@@ -15,7 +15,7 @@ from benchmarks.race.contest import Contest, Entrant, Result
 from benchmarks.race.standings import Heat
 
 # A rival runs on all rows if its estimate is this close to the best one, or this short.
-CONTENDER_RATIO = 1.3
+CONTENDER_RATIO = 1.5
 QUICK_SECONDS = 0.15
 
 

@@ -8,7 +8,7 @@ from benchmarks.race.contest import Contest, Entrant, Result, Task, all_contests
 from benchmarks.workloads import spaced_rows
 
 FEWEST_ROWS = 8
-SUBSET_SECONDS = 0.1
+SUBSET_SECONDS = 0.05
 
 
 def scout(contest_name: str, workload: str, entrant_name: str) -> Result:
@@ -62,6 +62,8 @@ def extrapolate(entrant: Entrant, task: Task, setting: Mapping[str, Any]) -> Res
     while rows < n and seconds - fixed < enough:
         growth = 1.3 * enough / max(seconds - fixed, enough / 16)
         rows = min(n, int(rows * max(2, growth)))
-        seconds = best_time(call_on(rows), 0.002)
+        call = call_on(rows)
+        # Twice, because one stall would inflate the estimate and could knock out the best rival.
+        seconds = min(best_time(call, 0.002), best_time(call, 0.002))
     seconds = fixed + (seconds - fixed) * (n - FEWEST_ROWS) / (rows - FEWEST_ROWS)
     return Result(seconds, setting=setting, subset=rows if rows < n else None)

@@ -76,6 +76,14 @@ def test_a_fixed_cost_is_not_scaled_up_with_the_rows(monkeypatch):
     assert result.subset < 10_000
 
 
+def test_one_stall_does_not_inflate_an_estimate(monkeypatch):
+    stalls = iter([0, 0.5])
+    monkeypatch.setattr(timing, "best_time", lambda call, budget: call() + next(stalls, 0))
+    entrant = Entrant("quick", "numpy", lambda task: lambda: 1e-6 * len(task.X))
+    task = Task("any", np.zeros((10**6, 1)), np.zeros((1, 1, 1)))
+    assert timing.extrapolate(entrant, task, {}).seconds == pytest.approx(1)
+
+
 def test_a_rival_that_may_be_the_fastest_runs_on_all_rows(monkeypatch):
     # The best estimate proves wrong, so the second runs in full too; the third is far behind.
     scouted = {"faiss": 1.0, "NumPy": 2.0, "scikit-learn": 9.0}
