@@ -113,7 +113,7 @@ def _panels(ax: Any, grid: Grid, count: int) -> np.ndarray:
     rows = math.ceil(count / cols)
     cols = math.ceil(count / rows)
     if ax is None:
-        width, height = map_size(grid, 2.0)
+        width, height = map_size(grid, 2.3)
         figure = new_figure(cols * max(width + 0.9, 2.0), rows * max(height + 0.5, 1.3))
         places = figure.add_gridspec(rows, cols)
     else:
