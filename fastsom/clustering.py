@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import connected_components, dijkstra
+from sklearn.neighbors import NearestNeighbors
 from sklearn.preprocessing import normalize
 
 from fastsom.checks import is_auto, is_whole, refuse
@@ -15,6 +16,7 @@ from fastsom.kernels import find_winners
 
 MOST_AUTOMATIC_CLUSTERS = 40
 MOST_POLISHING_STEPS = 20
+COMPANIONS = 5
 
 
 def cluster_units(
@@ -79,9 +81,14 @@ def _polish(
     def pieces(groups: np.ndarray) -> np.ndarray:
         return _components(edges[groups[edges[:, 0]] == groups[edges[:, 1]]], len(groups))
 
+    occupied = np.flatnonzero(mass)
+    search = NearestNeighbors(n_neighbors=min(COMPANIONS, len(occupied))).fit(codebook[occupied])
+    companions = occupied[search.kneighbors(codebook, return_distance=False)]
     means, error = _summarize(labels, codebook, mass)
     for _ in range(MOST_POLISHING_STEPS):
         nearest = find_winners(codebook, means)[0]
+        # k-means alone would pull the tip of a long cluster across a gap.
+        nearest = np.where((labels[companions] == nearest[:, None]).any(axis=1), nearest, labels)
         piece = pieces(nearest)
         piece_mass = np.bincount(piece, mass)[piece]
         order = np.argsort(-piece_mass, kind="stable")

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 from scipy.sparse.csgraph import connected_components
-from sklearn.datasets import make_blobs
+from sklearn.datasets import load_iris, make_blobs
 from sklearn.metrics import adjusted_rand_score
 
 from fastsom import SOM
@@ -82,6 +82,12 @@ def test_only_directions_count_under_an_angular_metric(metric, shift):
     weights = np.array([[[90, 0], [1 + shift, shift], [0, 1], [0, 2]]])
     labels = cluster_units(weights, np.ones((1, 4)), Grid(1, 4), 2, metric)
     assert labels.tolist() == [[0, 0, 1, 1]]
+
+
+def test_the_tip_of_a_long_cluster_stays_on_its_side_of_a_gap():
+    X, species = load_iris(return_X_y=True)
+    som = SOM((20, 15), sigma=(10, 1), n_epochs=12).fit(X)
+    assert adjusted_rand_score(species == 0, som.cluster(2).ravel()[som.labels_]) == 1
 
 
 def test_equal_ends_meet_only_on_a_torus():

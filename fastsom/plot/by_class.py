@@ -14,8 +14,6 @@ from fastsom.plot.marks import draw_marks
 from fastsom.plot.palette import MARKERS, Classes, ClassNames
 from fastsom.plot.subject import Subject
 
-SMALLEST_PIE = 0.06  # Of the largest one's area, so that a single sample stays visible.
-
 
 def class_membership(
     model: Any, X: Any, y: Any, *, class_names: ClassNames = None, ax: Axes | None = None
@@ -33,7 +31,8 @@ def class_membership(
     totals = counts.sum(axis=1)
     shares = counts / np.maximum(totals, 1)[:, None]
     starts = shares.cumsum(axis=1) - shares
-    radii = 0.47 * np.sqrt(np.maximum(totals / max(totals.max(), 1), SMALLEST_PIE))
+    smallest = np.clip(max(grid.shape) / 110, 0.2, 0.9)  # Stays visible, however fine the grid.
+    radii = 0.47 * np.maximum(np.sqrt(totals / max(totals.max(), 1)), smallest)
 
     ax = grid_axes(ax, grid, "Class membership")
     draw_empty_cells(ax, grid)

@@ -8,7 +8,7 @@ from sklearn.metrics.pairwise import euclidean_distances
 from fastsom.supervised.evidence import Evidence, first_as_good_as_best
 
 RIDGES = np.logspace(-6, 2, 17)
-FEATURE_SHARES = np.array([0.01, 0.2, 0.5, 0.8, 1.0])
+FEATURE_SHARES = np.array([0.002, 0.2, 0.5, 0.8, 1.0])
 NEIGHBORS = 10
 JUDGED_ROWS = 1500
 
