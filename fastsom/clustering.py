@@ -170,7 +170,7 @@ def _ward_merges(
 def _natural_count(costs: np.ndarray) -> int:
     """The count at which the next merge costs most, relative to all those before it."""
     if len(costs) < 2 or not costs.any():
-        return 1 + np.count_nonzero(costs)
+        return 1 + int(np.count_nonzero(costs))
     dearest = np.maximum.accumulate(costs)[::-1] + 1e-12 * costs.max()
     most = max(2, min(MOST_AUTOMATIC_CLUSTERS, (len(costs) + 1) // 2))
     return 2 + int(np.argmax(dearest[: most - 1] / dearest[1:most]))

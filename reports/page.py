@@ -5,6 +5,7 @@ Run one study from the repository's root with `python -m reports.NAME.study`, or
 """
 
 import io
+import re
 from pathlib import Path
 from typing import Any
 
@@ -40,6 +41,7 @@ class Page:
         shown = table.reset_index() if any(table.index.names) else table
         number = f"{{:.{digits}f}}".format
         html = shown.to_html(index=False, border=0, na_rep="", float_format=number)
+        html = re.sub(r"\n\s+(?=<t[dh]>|</tr>)", "", html)  # A line a row keeps diffs readable.
         self._blocks.append({"kind": "table", "html": html, "text": caption})
 
     def figure(self, drawing: Figure | Axes, name: str, caption: str) -> None:

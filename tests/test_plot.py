@@ -8,6 +8,7 @@ import pandas as pd
 import pytest
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
+from scipy import sparse
 from scipy.spatial.distance import pdist
 from sklearn.exceptions import NotFittedError
 from sklearn.impute import SimpleImputer
@@ -270,7 +271,7 @@ def test_mesh_on_two_features_in_original_units(pipeline):
         assert (ax.get_xlabel(), ax.get_ylabel()) == ("asymmetry", "area")
 
 
-@pytest.mark.parametrize("form", [np.asarray, np.ndarray.tolist])
+@pytest.mark.parametrize("form", [np.asarray, sparse.coo_array])
 def test_mesh_on_principal_axes_keeps_the_distances_of_flat_data(form):
     rng = np.random.default_rng(0)
     flat = rng.normal(size=(36, 2)) @ rng.normal(size=(2, 5)) + 100

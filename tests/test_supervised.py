@@ -1,8 +1,10 @@
 from collections import Counter
 
+import dask.array as da
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import sparse
 from scipy.spatial.distance import cdist
 from sklearn.datasets import load_digits, load_wine, make_circles
 from sklearn.model_selection import StratifiedShuffleSplit, cross_val_score
@@ -69,7 +71,10 @@ def test_a_unit_without_rows_borrows_from_the_nearest_in_data_space():
     assert model.predict([[6]]).tolist() == ["a"]
 
 
-@pytest.mark.parametrize("form", [list, np.array, lambda rows: pd.DataFrame(rows, columns=["x"])])
+@pytest.mark.parametrize(
+    "form",
+    [list, np.array, sparse.coo_array, da.array, lambda rows: pd.DataFrame(rows, columns=["x"])],
+)
 def test_the_row_decides_between_two_equally_near_lenders(form):
     model = on_units(SOMClassifier, [0, 5, 10]).fit(form([[0], [10]]), ["a", "b"])
     assert model.predict(form([[0], [6], [4]])).tolist() == ["a", "b", "a"]
@@ -123,7 +128,7 @@ def test_accuracy_on_seeds(supervised, least):
     ids=["wine", "wine supervised", "digits", "digits supervised", "no straight border"],
 )
 def test_accuracy_elsewhere(data, supervised, least):
-    assert mean_accuracy(*data, 3, 0.3, supervised=supervised) >= least
+    assert mean_accuracy(*data, 3000 // len(data[1]) + 1, 0.3, supervised=supervised) >= least
 
 
 def test_supervision_finds_the_signal_among_louder_noise():

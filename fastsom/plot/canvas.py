@@ -60,7 +60,7 @@ def draw_cells(
     ax: Axes, grid: Grid, centers: np.ndarray, size: float = 1.0, **style: Any
 ) -> PolyCollection:
     # An edge in the cell's own colour closes the seams that antialiasing leaves between cells.
-    style = {"edgecolors": "face", "linewidths": 0.3, "rasterized": len(centers) > 5000} | style
+    style = {"edgecolors": "face", "linewidths": 0.3, "rasterized": len(centers) > 5000, **style}
     cells = PolyCollection(list(centers[:, None] + size * cell_outline(grid)), **style)
     ax.add_collection(cells, autolim=False)
     return cells

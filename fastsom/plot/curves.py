@@ -28,8 +28,8 @@ def _draw_curve(model: Any, key: str, label: str, ax: Axes | None, style: dict[s
     ax = plain_axes(ax, height=3.5)
     if not ax.lines and not ax.collections:
         ax.set_prop_cycle(color=OKABE_ITO)
-    marker = "." if len(values) <= 60 else ""
-    ax.plot(np.arange(1, len(values) + 1), values, **{"marker": marker} | style)
+    style.setdefault("marker", "." if len(values) <= 60 else "")
+    ax.plot(np.arange(1, len(values) + 1), values, **style)
     ax.update_datalim([(1, 0)])
     ax.autoscale_view()
     ax.set(xlabel="Epoch", ylabel=label, title=f"{label} by epoch")

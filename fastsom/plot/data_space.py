@@ -1,6 +1,6 @@
 """The map as a mesh among the samples."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, Literal
 
 import numpy as np
@@ -9,13 +9,14 @@ from matplotlib.collections import LineCollection
 from sklearn.decomposition import PCA
 
 from fastsom.checks import refuse
-from fastsom.inputs import checked_matrix
+from fastsom.inputs import checked_rows
+from fastsom.kernels.rows import Rows
 from fastsom.plot.canvas import plain_axes
 from fastsom.plot.marks import draw_marks
 from fastsom.plot.palette import MARKERS, Classes, ClassNames
-from fastsom.plot.subject import Subject, dense_copy, feature_index
+from fastsom.plot.subject import Subject, feature_index
 
-BLOCK_ROWS = 20_000
+SAMPLED_CELLS = 4_000_000  # Enough rows to find the principal axes.
 
 
 def mesh(
@@ -38,7 +39,11 @@ def mesh(
     subject = Subject(model, scaler)
     grid = subject.grid
     units = subject.som.weights_.reshape(grid.n_units, -1)
-    rows = units[:0] if X is None else checked_matrix(subject.som, subject.prepare(X), reset=False)
+    rows = (
+        None
+        if X is None
+        else checked_rows(subject.som, subject.prepare(X), None, False, sized=True)
+    )
     if units.shape[1] < 2:
         raise ValueError("A mesh needs two features, and this map has one: use feature_map.")
     if isinstance(features, str) and features == "pca":
@@ -68,24 +73,29 @@ def mesh(
     return ax
 
 
-def _by_block(project: Any, rows: Any) -> np.ndarray:
-    """`(n, 2)` points, without a float64 copy of every column of every row."""
-    blocks = (rows[start : start + BLOCK_ROWS] for start in range(0, rows.shape[0], BLOCK_ROWS))
-    return np.vstack([np.empty((0, 2)), *map(project, blocks)])
+def _by_block(project: Callable[[np.ndarray], np.ndarray], rows: Rows | None) -> np.ndarray:
+    """`(n, 2)` points, without a dense copy of every column of every row."""
+    if rows is None:
+        return np.empty((0, 2))
+    return np.vstack([project(rows.dense(span)) for span in rows.spans()])
 
 
-def _on_principal_axes(units: np.ndarray, rows: Any) -> tuple[np.ndarray, np.ndarray, list[str]]:
-    chosen = np.random.default_rng(0).permutation(rows.shape[0])[:BLOCK_ROWS]
-    basis = dense_copy(rows[chosen])
-    basis = basis[np.isfinite(basis).all(axis=1)]
-    basis = basis if len(basis) > 2 else dense_copy(units)
+def _on_principal_axes(
+    units: np.ndarray, rows: Rows | None
+) -> tuple[np.ndarray, np.ndarray, list[str]]:
+    basis = units
+    if rows is not None:
+        count = min(rows.n_rows, max(200, SAMPLED_CELLS // rows.n_features))
+        sample = rows.dense(np.sort(np.random.default_rng(0).choice(rows.n_rows, count, False)))
+        complete = sample[np.isfinite(sample).all(axis=1)]
+        basis = complete if len(complete) > 2 else units
     if len(basis) < 2 or not np.ptp(basis, axis=0).any():
         raise ValueError("Principal axes need rows that differ.")
-    center = basis.mean(axis=0)
+    center = basis.mean(axis=0, dtype=np.float64)
     axes = PCA(2, random_state=0).fit(basis - center)
 
-    def project(block: Any) -> np.ndarray:
-        return (dense_copy(block) - center) @ axes.components_.T
+    def project(block: np.ndarray) -> np.ndarray:
+        return (block - center) @ axes.components_.T
 
     shares = enumerate(axes.explained_variance_ratio_, start=1)
     labels = [f"Principal axis {number} ({share:.0%} of the variance)" for number, share in shares]

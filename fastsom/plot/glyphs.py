@@ -33,9 +33,8 @@ def unit_images(
     grid, codebook = subject.grid, subject.codebook()
     count = codebook.shape[1]
     if image_shape is None:
-        shape = (1, 1, 3) if count == 3 else (math.isqrt(count),) * 2
-    else:
-        shape = tuple(image_shape)
+        image_shape = (1, 1, 3) if count == 3 else (math.isqrt(count),) * 2
+    shape = tuple(image_shape)
     fits = all(is_whole(side, 1) for side in shape) and math.prod(shape) == count
     if not fits or len(shape) < 2 or shape[2:] not in ((), (3,)):
         refuse(

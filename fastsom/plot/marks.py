@@ -20,8 +20,10 @@ def draw_marks(ax: Axes, points: np.ndarray, classes: Classes) -> None:
     for layer in layers:
         codes = classes.codes[layer]
         for code in np.unique(codes):
+            x, y = points[layer[codes == code]].T
             ax.scatter(
-                *points[layer[codes == code]].T,
+                x,
+                y,
                 s=area,
                 marker=MARKERS[code % len(MARKERS)],
                 color=classes.colors[code],

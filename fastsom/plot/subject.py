@@ -43,7 +43,7 @@ class Subject:
         return paired_distances(self.som._codebook, self.grid.edges, metric_code(self.som.metric))
 
     def in_original_units(self, rows: Any) -> np.ndarray:
-        rows = dense_copy(rows)  # A scaler may work in place.
+        rows = np.array(rows, np.float64)  # A copy: a scaler may work in place.
         return rows if self._scaler is None else np.asarray(self._scaler.inverse_transform(rows))
 
     def codebook(self) -> np.ndarray:
@@ -76,10 +76,6 @@ def _invertible_end(steps: Pipeline) -> tuple[Pipeline | None, Any]:
         except AttributeError:  # A step does not name its outputs.
             names = None
     return steps[start:] if start < len(steps) else None, names
-
-
-def dense_copy(rows: Any) -> np.ndarray:
-    return np.array(rows.toarray() if hasattr(rows, "toarray") else rows, dtype=np.float64)
 
 
 def feature_index(feature: int | str, names: list[str]) -> int:

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 
 from fastsom.base import SaveMixin, all_or_nothing
 from fastsom.checks import check_flag
-from fastsom.inputs import checked_matrix, checked_weights
+from fastsom.inputs import checked_rows
 from fastsom.kernels.threads import thread_limit
 from fastsom.som import SOM
 from fastsom.supervised.shaped_map import SupervisedSOM
@@ -45,10 +45,10 @@ class _MapPredictor(SaveMixin, BaseEstimator):
     def _fit_map(self, X: Any, y: np.ndarray, sample_weight: ArrayLike | None) -> np.ndarray:
         """Train the map and count its votes; returns the `(rows, cols, k)` answers."""
         check_flag("supervised", self.supervised)
-        n_rows = checked_matrix(self, X, reset=True).shape[0]
+        rows = checked_rows(self, X, sample_weight, reset=True, sized=True)
+        n_rows, weights = rows.n_rows, rows.weights
         if len(y) != n_rows:
             raise ValueError(f"X has {n_rows} rows, but y has {len(y)}.")
-        weights = checked_weights(sample_weight, n_rows)
         kind, params = SupervisedSOM if self.supervised else SOM, self._map_parameters()
         resumes = params["warm_start"] and type(getattr(self, "som_", None)) is kind
         som: SOM = copy.copy(self.som_).set_params(**params) if resumes else kind(**params)
@@ -56,13 +56,13 @@ class _MapPredictor(SaveMixin, BaseEstimator):
             self.som_: SOM = som.fit(X, y, weights)
             weights = np.ones(n_rows) if weights is None else weights
             votes = count_votes(som, y, weights)
-        self._votes = tuple(votes)
+        self._votes: tuple[Any, ...] = tuple(votes)
         return votes.answers[:-1].reshape(*som.grid_.shape, -1)
 
     def _deciding_units(self, X: Any) -> tuple[np.ndarray, np.ndarray]:
         """The table of answers, and the row of it for each row of X."""
         check_is_fitted(self, "som_")
-        votes, units = Votes(*self._votes), self.som_.predict(X)
+        votes, units = Votes(*self._votes), np.asarray(self.som_.predict(X))
         undecided = np.flatnonzero(votes.torn[units])
         if len(undecided):
             labelled, rows = np.flatnonzero(votes.has_rows), X.tocsr() if hasattr(X, "tocsr") else X

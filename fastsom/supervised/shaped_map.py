@@ -42,7 +42,7 @@ class SupervisedSOM(SOM):
         categorical = y.dtype.kind != "f"
         evidence = Evidence.gather(rows, y, weights)
         space = learn_space(evidence, categorical)
-        self._space = tuple(space)
+        self._space: tuple[Any, ...] = tuple(space)
 
         # Distinct rows in a fixed order give the same batch map, whatever order they came in.
         if self.method == "batch" and len(evidence.rows) < MOST_ROWS:

@@ -24,7 +24,7 @@ def count_votes(som: SOM, y: np.ndarray, weights: np.ndarray) -> Votes:
     """For the training rows' `y`: class shares of integer codes, or means of floats."""
     codebook, categorical = som._codebook, y.dtype.kind != "f"
     size = len(codebook) + 1
-    slots = som.labels_.astype(np.intp) % size
+    slots = np.asarray(som.labels_, np.intp) % size
     if not categorical:
         columns = y.reshape(len(y), -1).T
         totals = np.column_stack([np.bincount(slots, weights * it, size) for it in columns])
@@ -40,7 +40,7 @@ def count_votes(som: SOM, y: np.ndarray, weights: np.ndarray) -> Votes:
     if len(labelled) > 1 and len(empty):
         nearest, distances = find_two_winners(codebook[empty], codebook[labelled], som.metric)
         donors[empty] = labelled[nearest[:, 0]]
-        torn[empty] = np.isclose(*distances.T, rtol=8 * np.finfo(codebook.dtype).eps, atol=0)
+        torn[empty] = distances[:, 1] <= distances[:, 0] * (1 + 8 * np.finfo(codebook.dtype).eps)
     else:
         donors[empty] = labelled[0]
     answers = totals / np.where(mass > 0, mass, 1)[:, None]
