@@ -129,8 +129,11 @@ def report(file: Path, out: Path, clusters: Any, **options: Any) -> None:
       fastsom report survey.xlsx --drop year --shape 20x15 --clusters 4 --out survey
     """
     selection = select(file, options)
+    import matplotlib
+
     from fastsom.report.folder import output_paths, write_report
 
+    matplotlib.use("agg")  # No window is needed, and a display may be out of reach.
     check_outputs(output_paths(out), [file])
     out.mkdir(parents=True, exist_ok=True)
     analysis = _train(selection, options)
