@@ -84,7 +84,7 @@ def stream() -> None:
             print(f"{order}, {size} rows a chunk: error {ratio:.3f}x, {each * 1e3:.1f} ms a chunk")
 
 
-def memmap(n_rows: int = 50_000_000, cap: int = 1_500_000_000) -> None:
+def memmap(n_rows: int = 50_000_000, cap: int = 1_200_000_000) -> None:
     """Needs 6.4 GB in the temporary folder. The cap is on all private, writable memory."""
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "rows.f32")
@@ -94,7 +94,9 @@ def memmap(n_rows: int = 50_000_000, cap: int = 1_500_000_000) -> None:
         X = np.memmap(path, np.float32, "r", shape=(n_rows, 32))
         som = SOM((20, 20), random_state=0).fit(X[:200_000])
         resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
-        fit, predict = seconds(partial(som.fit, X), 1), seconds(partial(som.predict, X), 1)
+        fit = seconds(partial(som.fit, X), 1)
+        del som.labels_
+        predict = seconds(partial(som.predict, X), 1)
         error = som.history_["quantization_error"][-1]
         print(f"{X.nbytes / 1e9:.1f} GB under a cap of {cap / 1e9:.1f} GB:", end=" ")
         print(f"fit {fit:.1f} s, predict {predict:.1f} s, error {error:.3f}")

@@ -295,7 +295,9 @@ class SOM(SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     @property
     def _query(self) -> Query:
-        return Query(self._codebook, metric_code(self.metric))
+        self._check_fitted()
+        weights = self.weights_
+        return Query(weights.reshape(-1, weights.shape[2]), metric_code(self.metric))
 
     @property
     def _n_features_out(self) -> int:

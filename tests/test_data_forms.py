@@ -5,6 +5,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from scipy import sparse
 
 from fastsom import SOM
 from fastsom.kernels.metrics import METRICS
@@ -120,6 +121,22 @@ def test_a_memory_map_is_never_copied_whole(params, tmp_path):
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < data.nbytes / 2
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+def test_the_lean_path_for_millions_of_rows_gives_the_same_results(form, monkeypatch):
+    data, weights = form(RANDOM.normal(size=(30_000, 3))), RANDOM.random(30_000)
+
+    def results():
+        som = SOM((20, 20), n_epochs=3).fit(data, sample_weight=weights)
+        errors = som.quantization_error(data, weights), som.topographic_error(data, weights)
+        return som.weights_, som.labels_, som.hits_, som.hits(data), errors, *som.history_.values()
+
+    expected = results()
+    for module in "kernels.search", "kernels.rows", "training.batch":
+        monkeypatch.setattr(f"fastsom.{module}.TALL", 7001)
+    for result, right in zip(results(), expected, strict=True):
+        assert_allclose(result, right, rtol=1e-12)
 
 
 def test_a_shuffle_of_millions_is_a_permutation_without_a_trend():

@@ -104,7 +104,10 @@ class ChunkedSearch(RowSearch):
     def __init__(self, rows: Rows, metric: int) -> None:
         self.rows, self._metric = rows, metric
 
-    def sums(self, codebook: np.ndarray, n_watched: int | None = None) -> UnitSums:
+    def sums(
+        self, codebook: np.ndarray, n_watched: int | None = None, labels: np.ndarray | None = None
+    ) -> UnitSums:
+        assert n_watched is None and labels is None
         rows = self.rows
         moments, tallies = UnitSums.zeros(len(codebook), rows.n_features, rows.missing)
         flat = rows.total(partial(_flat_sums, codebook, self._metric), moments.size + tallies.size)

@@ -13,7 +13,7 @@ import numpy as np
 
 from fastsom.kernels.arrays import BadCellError, check_cells, frozen
 from fastsom.kernels.pairwise import empty_table, fill_distances
-from fastsom.kernels.search import Search
+from fastsom.kernels.search import TALL, Search
 from fastsom.kernels.small import is_small, small_search
 from fastsom.kernels.sums import UnitSums, add_rows
 from fastsom.kernels.sweep import empty_winners
@@ -65,7 +65,12 @@ class Rows:
 
     def total(self, task: Task, size: int) -> Any:
         """The result of a task whose `size` values add up over any parts of the set."""
-        return task(self)
+        if self.n_rows <= TALL:
+            return task(self)
+        parts = (np.arange(n, min(n + TALL, self.n_rows)) for n in range(0, self.n_rows, TALL))
+        weights = self.weights
+        sets = (self.subset(part, None if weights is None else weights[part]) for part in parts)
+        return sum(np.asarray(task(rows)) for rows in sets)
 
     def source_rows(self, numbers: Any) -> Any:
         """Where these rows of the set are in the matrix."""
@@ -191,11 +196,16 @@ class RowSearch:
             self._find(span, self.rows.dense(span), unit[span], distance[span])
         return Winners(unit, distance)
 
-    def sums(self, codebook: np.ndarray, n_watched: int | None = None) -> UnitSums:
-        """What a batch epoch needs. Its `mean_distance` is over the first `n_watched` rows."""
+    def sums(
+        self, codebook: np.ndarray, n_watched: int | None = None, labels: np.ndarray | None = None
+    ) -> UnitSums:
+        """What a batch epoch needs. Its `mean_distance` is over the first `n_watched` rows.
+
+        `labels`, if given, is filled with the winners.
+        """
         rows = self.rows
         sums = UnitSums.zeros(len(codebook), rows.n_features, rows.missing)
-        if small := self._small(codebook, 1, True):
+        if labels is None and (small := self._small(codebook, 1, True)):
             block, (unit, distance) = small
             add_rows(sums, block, unit[:, 0], distance[:n_watched, 0], rows.weights)
             return sums
@@ -207,6 +217,8 @@ class RowSearch:
             weights = None if rows.weights is None else rows.weights[span]
             watched = None if n_watched is None else max(n_watched - span.start, 0)
             add_rows(sums, block, unit[:, 0], distance[:watched, 0], weights)
+            if labels is not None:
+                labels[span] = unit[:, 0]
         return sums
 
     def _small(self, codebook: np.ndarray, count: int, distances: bool) -> Any:

@@ -22,6 +22,8 @@ from fastsom.kernels.sweep import AS_THEY_STAND, UNDECIDED, scoring_nanoseconds,
 
 #: Up to this many rows, measuring every unit is quicker than framing the codebook.
 _FEW_ROWS = 3
+#: Beyond this many rows, as little as possible is kept for all of them at once.
+TALL = 1 << 22
 _NO_UNITS = np.empty(0, np.intp)
 
 Winners = tuple[np.ndarray, np.ndarray]
@@ -121,13 +123,16 @@ class Search:
         order = AS_THEY_STAND
         if partition and sorts_rows:
             if first_row in self._guesses:
-                order = sort_rows(self._guesses[first_row], partition.home, partition.n_patches)
+                guesses = self._guesses[first_row].astype(np.intp, copy=False)
+                order = sort_rows(guesses, partition.home, partition.n_patches)
             else:
                 order = sort_by_nearest_patch(rows, partition, request)
         patches = partition.patches if partition else NO_PATCHES
         found = sweep(rows, frame, request, patches=patches, order=order, into=(unit, distance))
         if self._passes > 1 and self._planner:
-            self._guesses[first_row] = unit[:, 0]
+            kind = np.min_scalar_type(-len(frame.codebook)) if self._n_rows > TALL else np.intp
+            # Where units are left out, `unit` is about to be renumbered.
+            self._guesses[first_row] = unit[:, 0].astype(kind, copy=self._kept is not None)
         undecided = unit[:, 0] < 0 if found.tally[UNDECIDED] else None
         if self._kept is not None:
             unit[:] = self._kept[unit]

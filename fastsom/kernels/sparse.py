@@ -115,9 +115,13 @@ class SparseSearch(RowSearch):
             measure(X, numbers, columns, unit[span], distance[span])
         return Winners(unit, distance)
 
-    def sums(self, codebook: np.ndarray, n_watched: int | None = None) -> UnitSums:
+    def sums(
+        self, codebook: np.ndarray, n_watched: int | None = None, labels: np.ndarray | None = None
+    ) -> UnitSums:
         rows = self.rows
         unit, distance = (column[:, 0] for column in self.winners(codebook))
+        if labels is not None:
+            labels[:] = unit
         weights = np.ones(rows.n_rows) if rows.weights is None else rows.weights
         sums = UnitSums.zeros(len(codebook), rows.n_features, rows.missing)
         X = rows.compressed()

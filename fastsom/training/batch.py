@@ -8,8 +8,9 @@ from fastsom.kernels.arrays import frozen
 from fastsom.kernels.pairs import mean_shift
 from fastsom.kernels.partition import spread_rows
 from fastsom.kernels.rows import Rows
+from fastsom.kernels.search import TALL
 from fastsom.kernels.smoothing import smoothed_means
-from fastsom.training.epochs import Epoch, Rule, mean_distance
+from fastsom.training.epochs import Epoch, Rule, check_observed, mean_distance
 from fastsom.training.outposts import with_outposts
 from fastsom.training.sampling import nested_subsets
 from fastsom.training.start import Plane, filled_rows
@@ -65,6 +66,11 @@ def batch_epochs(
         if done < len(sigmas) or not rows.local:  # Of rows elsewhere, only sums come back.
             sums = searches[done].sums(codebook, n_watched if done < len(subsets) else None)
             yield Epoch(codebook, sums.mean_distance, adjustment, sigma, None, sums.mass)
+        elif rows.n_rows > TALL:
+            labels = np.empty(rows.n_rows, np.intp)
+            sums = whole.sums(codebook, labels=labels)
+            check_observed(sums.mass.sum())
+            yield Epoch(codebook, sums.mean_distance, adjustment, sigma, labels)
         else:
             winners = whole.winners(codebook)
             yield Epoch(
