@@ -335,7 +335,8 @@ class SOM(SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         self.hits_, self.labels_ = trained.hits, trained.labels
         if trained.labels is None:
             del self.labels_
-        self.__dict__.pop("_stream", None)
+        for outdated in "_stream", "unit_labels_":  # The command line labels the units it saves.
+            self.__dict__.pop(outdated, None)
 
     def _call_back(self, grid: Grid, trained: Trained) -> Any:
         snapshot = copy(self)

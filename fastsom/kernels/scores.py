@@ -10,7 +10,7 @@ Scores "by gaps" are the metric's own sum over the features. docs/search.md deri
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -74,66 +74,84 @@ def score_panels(
     A rough request keeps the best alone; one for a runner-up keeps one more of each kind.
     A `gap_metric` of None leaves the loops for gaps and rough requests out of the compiled code.
     """
-    units, width = roster.values, roster.values.shape[1]
-    starts = spaced(0, 1, PANEL)
-    best = load(leaders.scores, (0, 0), LANES)
-    second = load(leaders.scores, (1, 0), LANES)
-    third = load(leaders.scores, (2, 0), LANES)
-    best_unit = load(leaders.units, (0, 0), LANES)
-    second_unit = load(leaders.units, (1, 0), LANES)
     for turn in range(first, stop):
-        slot, line = panels[np.uint64(turn)] * PANEL, turn * PANEL
-        base = slot * width
-        sums = panel_from(roster.bias, slot, LANES)
+        panel, line = np.int64(panels[np.uint64(turn)]), turn * PANEL
         if gap_metric is None or not request.by_gaps:
-            for j in range(width):
-                sums = add_products(
-                    sums, load(tile, (j, 0), LANES), units, starts, base + j * PANEL
-                )
+            _score_by_products(tile, roster, panel, scores, line)
         elif gap_metric == EUCLIDEAN:
-            for j in range(width):
-                sums = add_observed_squared_gaps(
-                    sums, load(tile, (j, 0), LANES), units, starts, base + j * PANEL
-                )
+            _score_by_squared_gaps(tile, roster, panel, scores, line)
         elif gap_metric == MANHATTAN:
-            for j in range(width):
-                sums = add_absolute_gaps(
-                    sums, load(tile, (j, 0), LANES), units, starts, base + j * PANEL
-                )
+            _score_by_absolute_gaps(tile, roster, panel, scores, line)
         else:
-            for j in range(width):
-                sums = keep_largest_gaps(
-                    sums, load(tile, (j, 0), LANES), units, starts, base + j * PANEL
-                )
+            _score_by_largest_gap(tile, roster, panel, scores, line)
+        names = panel_from(roster.names, panel * PANEL, LANES)
+        _update_leaders(leaders, scores, line, names, request, gap_metric)
 
-        names = panel_from(roster.names, slot, LANES)
-        if gap_metric is not None and request.rough:
-            for i in range(PANEL):
-                store(scores, (line + i, 0), sums[i])
-                best_unit = where(sums[i] <= best, names[i], best_unit)
-                best = minimum(sums[i], best)
-        elif request.runner_up:
-            for i in range(PANEL):
-                score = sums[i]
-                store(scores, (line + i, 0), score)
-                second_unit = where(score < second, names[i], second_unit)
-                second_unit = where(score < best, best_unit, second_unit)
-                best_unit = where(score < best, names[i], best_unit)
-                third = minimum(maximum(score, second), third)
-                second = minimum(maximum(score, best), second)
-                best = minimum(score, best)
-        else:
-            for i in range(PANEL):
-                score = sums[i]
-                store(scores, (line + i, 0), score)
-                best_unit = where(score <= best, names[i], best_unit)
-                second = minimum(maximum(score, best), second)
-                best = minimum(score, best)
+
+def _panel_scorer(step: Any) -> Any:
+    """The loop over the features for one kind of step. The sums start from zero and each kind
+    stores its own: otherwise LLVM spills them inside the loop on AVX2."""
+
+    def score_panel(
+        tile: np.ndarray, roster: Roster, panel: int, scores: np.ndarray, line: int
+    ) -> None:
+        width = roster.values.shape[1]
+        starts = spaced(panel * width * PANEL, 1, PANEL)
+        sums = zero_panel(np.float32, LANES)
+        for j in range(width):
+            sums = step(sums, load(tile, (j, 0), LANES), roster.values, starts, j * PANEL)
+        for i in range(PANEL):
+            store(scores, (line + i, 0), sums[i] + roster.bias[np.uint64(panel * PANEL + i)])
+
+    return inlined(score_panel)
+
+
+_score_by_products = _panel_scorer(add_products)
+_score_by_squared_gaps = _panel_scorer(add_observed_squared_gaps)
+_score_by_absolute_gaps = _panel_scorer(add_absolute_gaps)
+_score_by_largest_gap = _panel_scorer(keep_largest_gaps)
+
+
+@inlined
+def _update_leaders(
+    leaders: Leaders,
+    scores: np.ndarray,
+    line: int,
+    names: tuple,
+    request: Request,
+    gap_metric: int | None,
+) -> None:
+    """Leaders stay in memory between panels: on AVX2 the sums need all the registers."""
+    best, best_unit = load(leaders.scores, (0, 0), LANES), load(leaders.units, (0, 0), LANES)
+    if gap_metric is not None and request.rough:
+        for i in range(PANEL):
+            score = load(scores, (line + i, 0), LANES)
+            best_unit = where(score <= best, names[i], best_unit)
+            best = minimum(score, best)
+    elif request.runner_up:
+        second, third = load(leaders.scores, (1, 0), LANES), load(leaders.scores, (2, 0), LANES)
+        second_unit = load(leaders.units, (1, 0), LANES)
+        for i in range(PANEL):
+            score = load(scores, (line + i, 0), LANES)
+            second_unit = where(score < second, names[i], second_unit)
+            second_unit = where(score < best, best_unit, second_unit)
+            best_unit = where(score < best, names[i], best_unit)
+            third = minimum(maximum(score, second), third)
+            second = minimum(maximum(score, best), second)
+            best = minimum(score, best)
+        store(leaders.scores, (1, 0), second)
+        store(leaders.scores, (2, 0), third)
+        store(leaders.units, (1, 0), second_unit)
+    else:
+        second = load(leaders.scores, (1, 0), LANES)
+        for i in range(PANEL):
+            score = load(scores, (line + i, 0), LANES)
+            best_unit = where(score <= best, names[i], best_unit)
+            second = minimum(maximum(score, best), second)
+            best = minimum(score, best)
+        store(leaders.scores, (1, 0), second)
     store(leaders.scores, (0, 0), best)
-    store(leaders.scores, (1, 0), second)
-    store(leaders.scores, (2, 0), third)
     store(leaders.units, (0, 0), best_unit)
-    store(leaders.units, (1, 0), second_unit)
 
 
 @inlined
