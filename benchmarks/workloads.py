@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 FASHION_FOLDER = Path(os.environ.get("FASHION_MNIST", "/usr/share/datasets/fashion-mnist"))
+# Raise the number whenever a recipe here, or a map in `reference.py`, changes.
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache"), "fastsom", "workloads-1")
 
 

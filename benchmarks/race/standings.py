@@ -58,6 +58,11 @@ class Standing:
         least = target.controls if target.controls and heat.workload in CONTROLS else target.each
         return (heat.speedup(ours) or 0) >= least
 
+    def met(self, heat: Heat) -> bool:
+        """Speed counts only with a right result."""
+        fast = (self.fast_enough(heat, ours.name) for ours in self.contest.ours)
+        return all(fast) and all(heat.checks.values())
+
     def misses(self) -> list[str]:
         """Every target that was not met, in words."""
         found = []

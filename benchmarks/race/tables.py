@@ -85,9 +85,7 @@ def _time_cell(standing: Standing, heat: Heat, entrant: Entrant) -> str:
 def _speedup_row(standing: Standing) -> list[str]:
     contest, mean, least_mean = standing.contest, standing.mean(), standing.contest.target.mean
     cells = {
-        heat.workload: _ratio(
-            speedup, contest, all(standing.fast_enough(heat, ours.name) for ours in contest.ours)
-        )
+        heat.workload: _ratio(speedup, contest, standing.met(heat))
         for heat, speedup in zip(standing.heats, standing.speedups(), strict=True)
     }
     mean_cell = _ratio(mean, contest, mean >= least_mean) if mean and least_mean else ""

@@ -54,6 +54,10 @@ def test_tables_show_losses_subsets_and_missing_rivals(tmp_path):
     assert [text.get_text() for text in chart.draw(race).axes[0].texts] == ["NumPy 0.5x"]
 
 
+def test_the_headline_marks_a_fast_but_wrong_result():
+    assert "9.0x ✗" in tables.headline(race_of(heat("cells", 9, checks={"exact winners": False})))
+
+
 def test_publishing_changes_only_what_is_between_the_markers():
     race = race_of(heat("cells", 3))
     page = publish.filled("a\n<!-- headline -->\nold\n<!-- /headline -->\nb\n", race)
