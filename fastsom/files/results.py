@@ -51,7 +51,11 @@ def write_csv(columns: Mapping[str, Any], file: BinaryIO, byte_order_mark: bool 
 def _cells(column: Any) -> pa.Array:
     if isinstance(column, np.ndarray) and column.dtype.kind in "OUSb":
         column = pa.array(np.ma.filled(column.astype(str), "")).cast(pa.large_string())
-    array = column if isinstance(column, (pa.Array, pa.ChunkedArray)) else pa.array(column, from_pandas=True)
+    array = (
+        column
+        if isinstance(column, (pa.Array, pa.ChunkedArray))
+        else pa.array(column, from_pandas=True)
+    )
     return _as_text(array) if pa.types.is_large_string(array.type) else array
 
 
