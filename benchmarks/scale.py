@@ -17,13 +17,15 @@ from scipy import sparse as sp
 from fastsom import SOM
 
 
-def seconds(call: Callable[[], object], repeats: int = 3) -> float:
-    """The best of several runs."""
+def seconds(
+    call: Callable[[], object], repeats: int = 3, clock: Callable[[], float] = time.process_time
+) -> float:
+    """The best of several runs; by default in processor time, summed over the threads."""
     times = []
     for _ in range(repeats):
-        began = time.perf_counter()
+        began = clock()
         call()
-        times.append(time.perf_counter() - began)
+        times.append(clock() - began)
     return min(times)
 
 
@@ -76,10 +78,10 @@ def stream() -> None:
     reference = SOM((20, 20), random_state=0).fit(X).quantization_error(X)
     for order, rows in {"shuffled": X, "sorted": X[labels.argsort()]}.items():
         for size in 10_000, 1000, 100:
-            som, began = SOM((20, 20), random_state=0), time.perf_counter()
+            som, began = SOM((20, 20), random_state=0), time.process_time()
             for chunk in np.split(rows, len(X) // size):
                 som.partial_fit(chunk)
-            each = (time.perf_counter() - began) * size / len(X)
+            each = (time.process_time() - began) * size / len(X)
             ratio = som.quantization_error(X) / reference
             print(f"{order}, {size} rows a chunk: error {ratio:.3f}x, {each * 1e3:.1f} ms a chunk")
 
@@ -94,9 +96,9 @@ def memmap(n_rows: int = 50_000_000, cap: int = 1_200_000_000) -> None:
         X = np.memmap(path, np.float32, "r", shape=(n_rows, 32))
         som = SOM((20, 20), random_state=0).fit(X[:200_000])
         resource.setrlimit(resource.RLIMIT_DATA, (cap, cap))
-        fit = seconds(partial(som.fit, X), 1)
+        fit = seconds(partial(som.fit, X), 1, time.perf_counter)
         del som.labels_
-        predict = seconds(partial(som.predict, X), 1)
+        predict = seconds(partial(som.predict, X), 1, time.perf_counter)
         error = som.history_["quantization_error"][-1]
         print(f"{X.nbytes / 1e9:.1f} GB under a cap of {cap / 1e9:.1f} GB:", end=" ")
         print(f"fit {fit:.1f} s, predict {predict:.1f} s, error {error:.3f}")
@@ -104,7 +106,7 @@ def memmap(n_rows: int = 50_000_000, cap: int = 1_200_000_000) -> None:
 
 def dask() -> None:
     import dask.array as da
-    from distributed import Client, LocalCluster, wait
+    from distributed import Client, LocalCluster
 
     X = clusters(2_000_000)[0]
     fit = SOM((20, 20), n_epochs=10).fit
@@ -114,12 +116,19 @@ def dask() -> None:
     cluster = LocalCluster(
         n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None
     )
-    with cluster, Client(cluster):
-        lazy = lazy.persist()
-        wait(lazy)
-        print(f"2 worker processes: {seconds(partial(fit, lazy)):.2f} s")
-        tiny = da.from_array(X[:800], (10, 32)).persist()
-        print(f"{seconds(partial(fit, tiny)) / (11 * 80) * 1e3:.1f} ms for each chunk and pass")
+    with cluster, Client(cluster) as client:
+
+        def clock() -> float:
+            return time.process_time() + sum(client.run(time.process_time).values())
+
+        def on_workers(rows: np.ndarray, n_chunks: int) -> da.Array:
+            parts = client.scatter(np.split(rows, n_chunks))
+            shape = len(rows) // n_chunks, 32
+            return da.concatenate([da.from_delayed(part, shape, rows.dtype) for part in parts])
+
+        print(f"2 worker processes: {seconds(partial(fit, on_workers(X, 8)), 3, clock):.2f} s")
+        overhead = seconds(partial(fit, on_workers(X[:400], 40)), 2, clock) / (40 * 11)
+        print(f"{overhead * 1e3:.1f} ms for each chunk and pass")
 
 
 def growth() -> None:

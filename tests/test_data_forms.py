@@ -56,8 +56,14 @@ def test_a_row_with_nothing_observed_counts_nowhere(method):
     assert np.isnan([som.winner_distances(padded)[5], *som.transform(padded)[5]]).all()
     for measure in som.hits, som.quantization_error, som.topographic_error:
         assert_allclose(measure(padded), measure(GAPPY))
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("method", ["batch", "online"])
+@pytest.mark.parametrize("n_rows", [1, 2000])
+def test_a_table_with_nothing_observed_is_refused(method, n_rows):
     with pytest.raises(ValueError, match="no observed value"):
-        som.fit(padded[5:6])
+        SOM((4, 4), method=method, missing="ignore").fit(np.full((n_rows, 3), np.nan))
 
 
 @pytest.mark.parametrize("init", ["pca", "sample", "random"])

@@ -23,7 +23,7 @@ _LEAST_SET = 1000
 
 def with_outposts(codebook: np.ndarray, sums: UnitSums, rows: Rows, rule: Rule) -> np.ndarray:
     """The codebook with each such unit at the plain mean of its rows, as `sums` has them."""
-    if rows.n_rows < _LEAST_SET or rule.metric >= COSINE:
+    if rows.n_rows < _LEAST_SET or rule.metric >= COSINE or not sums.mass.any():
         return codebook
     shares = sums.mass / sums.mass.sum()
     own_means = smoothed_means(sums, codebook, rule.grid, KRONECKER, 1.0)

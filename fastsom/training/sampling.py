@@ -49,6 +49,8 @@ def nested_subsets(
     index, distance = rows.search(metric).winners(landmarks)
     cell, distance = index[:, 0] + 1, np.nan_to_num(distance[:, 0])
     weights = (cell > 0) * (1.0 if rows.weights is None else rows.weights / rows.weights.max())
+    if not weights.any():  # Nothing is observed in these rows.
+        return []
     squared = np.square(distance / (distance.max() or 1.0))
     cell_mass = np.bincount(cell, weights)
     with np.errstate(divide="ignore"):
