@@ -286,7 +286,7 @@ class SOM(SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
     @property
     def grid_(self) -> Grid:
         self._check_fitted()
-        return shared_grid(*self._grid_spec)
+        return shared_grid(len(self.weights_), self.weights_.shape[1], *self._grid_kind)
 
     @property
     def _codebook(self) -> np.ndarray:
@@ -295,9 +295,7 @@ class SOM(SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
 
     @property
     def _query(self) -> Query:
-        self._check_fitted()
-        weights = self.weights_
-        return Query(weights.reshape(-1, weights.shape[2]), metric_code(self.metric))
+        return Query(self._codebook, metric_code(self.metric))
 
     @property
     def _n_features_out(self) -> int:
@@ -327,7 +325,7 @@ class SOM(SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEsti
         return make_grid(self, shape, self.n_features_in_)
 
     def _adopt(self, grid: Grid, trained: Trained) -> None:
-        self._grid_spec = (*grid.shape, grid.topology, bool(grid.toroidal), grid.metric)
+        self._grid_kind = (grid.topology, bool(grid.toroidal), grid.metric)
         self.weights_ = trained.codebook.reshape(*grid.shape, -1).copy()
         self.n_features_in_ = trained.codebook.shape[1]
         columns = np.array(trained.history).reshape(-1, len(HISTORY)).T.copy()

@@ -34,7 +34,7 @@ from fastsom.kernels.sphere import onto_sphere
 from fastsom.kernels.sweep import scoring_nanoseconds
 from fastsom.kernels.team import Team, scratch
 from fastsom.kernels.threads import parallel
-from fastsom.kernels.workspace import report
+from fastsom.kernels.workspace import report, rows_from
 
 #: Smaller parts of a direction are raised to this, so that their squares do not vanish.
 _LEAST_PART = 1e-15
@@ -75,12 +75,10 @@ def _sweep_gapped(
     lowers = scratch(team, np.float32, (units.shape[0] * PANEL, LANES))
     uppers = scratch(team, np.float32, lowers.shape)
     bars, distances = stack_array(np.float32, (LANES,)), stack_array(np.float64, (2, LANES))
-    rows, names = stack_array(np.uint32, (LANES,)), stack_array(np.int32, (2, LANES))
+    rows, names = scratch(team, np.uint32, (2 * LANES,)), stack_array(np.int32, (2, LANES))
     contest = Contest(metric, X, codebook, rows, names, distances)
     for task in team:
-        first = task * LANES
-        for lane in range(LANES):
-            rows[lane] = min(first + lane, n_rows - 1)
+        rows_from(task * LANES, n_rows, rows)
         n_seen = _load_directions(X, rows, centred, values, tile, mask)
         for panel in range(units.shape[0]):
             dots, lengths = _products(tile, units, panel), _products(mask, squares, panel)

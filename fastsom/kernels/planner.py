@@ -33,7 +33,9 @@ _AXIS_COUNTS = sorted({padded(count, PANEL) for count in (6, 12, 24, 30, 48, 72)
 _TRIAL_ROWS = 2 * LANES
 _TRIAL_TILES = 24
 #: A tile that repeats one row shows how many units that row alone needs.
-_EACH_ROW_ALONE = RowOrder(np.arange(0, _TRIAL_ROWS, _TRIAL_ROWS // 8, np.uint32).repeat(LANES), 0)
+_EACH_ROW_ALONE = RowOrder(
+    np.arange(0, _TRIAL_ROWS, _TRIAL_ROWS // 8, dtype=np.uint32).repeat(LANES), 0
+)
 #: A tile of sorted rows needs about as many units as this many unrelated rows would.
 _ROWS_IN_EFFECT = 2.2
 _PATCHES_PER_SIDE = 1.5

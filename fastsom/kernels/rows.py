@@ -224,6 +224,10 @@ class RowSearch:
     def _small(self, codebook: np.ndarray, count: int, distances: bool) -> Any:
         """All the rows and their winners, if one short call can find them."""
         rows = self.rows
+        if codebook.shape[1] != rows.n_features:
+            raise ValueError(
+                f"X has {rows.n_features} features, but the units have {codebook.shape[1]}."
+            )
         if rows.missing or not is_small(self._metric, rows.n_rows, *codebook.shape):
             return None
         block = rows.dense(_ALL)

@@ -11,9 +11,8 @@ from fastsom.base import all_or_nothing
 from fastsom.clustering import cluster_units
 from fastsom.inputs import checked_matrix, checked_weights
 from fastsom.kernels.arrays import check_cells, frozen, working_dtype
-from fastsom.kernels.metrics import metric_code
 from fastsom.kernels.rows import Rows
-from fastsom.measures import Query, count_hits
+from fastsom.measures import count_hits
 from fastsom.settings import check_parameters
 from fastsom.som import SOM
 from fastsom.supervised.evidence import MOST_ROWS, Evidence
@@ -93,10 +92,6 @@ class SupervisedSOM(SOM):
     def _codebook(self) -> np.ndarray:
         units = super()._codebook
         return frozen(Space(*self._space).embed(units))
-
-    @property
-    def _query(self) -> Query:
-        return Query(self._codebook, metric_code(self.metric))
 
     def _rows(self, X: Any, sample_weight: ArrayLike | None = None) -> Rows:
         points = self.embed(X)
