@@ -1,11 +1,13 @@
 """Does the winner search or the neighbourhood update cost more?"""
 
+from collections.abc import Callable
 from functools import partial
+from time import thread_time
+from timeit import repeat
 
 import numpy as np
 import pandas as pd
 
-from benchmarks.measuring import best_time
 from benchmarks.race.machine import cpu_name
 from benchmarks.workloads import clusters
 from fastsom import SOM
@@ -160,8 +162,13 @@ def _row_costs(name: str, X: np.ndarray, n: int) -> dict[str, object]:
         "data": name,
         "N": n,
         **{f"single {phase}": seconds * 1e9 for phase, seconds in single.items()},
-        **{title: best_time(call, 1) / len(X) * 1e9 for title, call in calls.items()},
+        **{title: _cpu_seconds(call) / len(X) * 1e9 for title, call in calls.items()},
     }
+
+
+def _cpu_seconds(call: Callable[[], object]) -> float:
+    """These calls are too long to escape other programs, so the wall clock would count those."""
+    return min(repeat(call, timer=thread_time, repeat=5, number=2)) / 2
 
 
 def main() -> None:
