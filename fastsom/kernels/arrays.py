@@ -22,7 +22,7 @@ def frozen(array: np.ndarray, dtype: Any = None) -> np.ndarray:
     if flags.aligned and not flags.writeable:
         return array
     view = array.view() if flags.aligned else array.copy()
-    view.setflags(write=False)
+    view.setflags(False)  # type: ignore[call-arg]  # By position, it takes half the time.
     return view
 
 

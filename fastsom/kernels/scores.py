@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastsom.kernels.compiler import inlined, subroutine
-from fastsom.kernels.cpu import LANES, PANEL
+from fastsom.kernels.cpu import HAS_AVX512, LANES, PANEL
 from fastsom.kernels.frame import ROUNDOFF, Frame, Roster, sum_error
 from fastsom.kernels.memory import load, store
 from fastsom.kernels.metrics import EUCLIDEAN, MANHATTAN
@@ -89,19 +89,20 @@ def score_panels(
 
 
 def _panel_scorer(step: Any) -> Any:
-    """The loop over the features for one kind of step. The sums start from zero and each kind
-    stores its own: otherwise LLVM spills them inside the loop on AVX2."""
+    """The loop over the features for one kind of step. With 16 registers, LLVM spills the sums
+    inside the loop unless they start from zero and each kind stores its own."""
 
     def score_panel(
         tile: np.ndarray, roster: Roster, panel: int, scores: np.ndarray, line: int
     ) -> None:
         width = roster.values.shape[1]
         starts = spaced(panel * width * PANEL, 1, PANEL)
-        sums = zero_panel(np.float32, LANES)
+        bias = panel_from(roster.bias, panel * PANEL, LANES)
+        sums = bias if HAS_AVX512 else zero_panel(np.float32, LANES)
         for j in range(width):
             sums = step(sums, load(tile, (j, 0), LANES), roster.values, starts, j * PANEL)
         for i in range(PANEL):
-            store(scores, (line + i, 0), sums[i] + roster.bias[np.uint64(panel * PANEL + i)])
+            store(scores, (line + i, 0), sums[i] if HAS_AVX512 else sums[i] + bias[i])
 
     return inlined(score_panel)
 

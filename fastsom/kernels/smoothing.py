@@ -40,16 +40,13 @@ def _smooth(field: np.ndarray, grid: Grid, neighborhood: int, sigma: float) -> n
         return _convolve(field, table, grid.toroidal, transpose=False)
     # A Gaussian is a factor across times a factor down. On a hexagonal grid the first depends on
     # whether the two rows are shifted against each other, so odd rows need a turn of their own.
-    across = influences(GAUSSIAN, grid.squared_gaps_across, sigma)
-    down = influences(GAUSSIAN, grid.squared_gaps_down, sigma)[None, None]
-
-    def for_rows_of_parity(parity: int) -> np.ndarray:
-        halfway = _convolve(field, across[parity, :, None], grid.toroidal, transpose=True)
-        return _convolve(halfway, down, grid.toroidal, transpose=True)
-
-    smooth = for_rows_of_parity(0)
+    across = influences(GAUSSIAN, grid.squared_gaps_across[: 1 + grid.hexagonal, :, None], sigma)
+    down = influences(GAUSSIAN, grid.squared_gaps_down[None, None], sigma)
+    halfway = _convolve(field, across[0], grid.toroidal, True)
+    smooth = _convolve(halfway, down, grid.toroidal, True)
     if grid.hexagonal:
-        smooth[1::2] = for_rows_of_parity(1)[1::2]
+        halfway = _convolve(field, across[1], grid.toroidal, True)
+        smooth[1::2] = _convolve(halfway, down, grid.toroidal, True)[1::2]
     return smooth
 
 

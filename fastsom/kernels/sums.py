@@ -23,6 +23,9 @@ _WIDE = 256
 #: This many make it cheap to clear and merge a part's sums.
 _ROWS_PER_UNIT_IN_A_PART = 24
 _NO_VALUES = np.empty(0)
+_WORTH_SHARING = 50_000
+#: Owners have the units from one bound to the next.
+_ONE_OWNER = np.array([0, np.iinfo(np.int64).max])
 
 
 class UnitSums(NamedTuple):
@@ -66,25 +69,32 @@ def add_rows(
     """Add each row to its winner's sums. A row whose winner is -1 is left out, and
     `distances` may stop short of the rows."""
     n_rows, n_units = len(X), len(sums.tallies)
-    n_parts = min(max(n_rows // max(_ROWS_PER_UNIT_IN_A_PART * n_units, 4096), 1), 32)
+    values = (
+        X,
+        winners,
+        _NO_VALUES if distances is None else distances,
+        _NO_VALUES if weights is None else weights,
+    )
+    # Very wide sums are taken unit by unit, so that each stays in the nearest cache meanwhile.
+    sorted_batch = 16 * _BATCH if X.shape[1] >= _WIDE else None
     cost = n_rows * (2 + 0.15 * X.shape[1])
-    n_owners = min(-(-thread_count() // n_parts), n_units) if cost > 100_000 else 1
-    bounds = np.zeros(n_owners + 1, np.int64)
-    bounds[-1] = n_units
+    if cost < _WORTH_SHARING:
+        _add_rows(1, 0, *values, _ONE_OWNER, sums.moments[None], sums.tallies[None], sorted_batch)
+        return
+    n_parts = min(max(n_rows // max(_ROWS_PER_UNIT_IN_A_PART * n_units, 4096), 1), 32)
+    n_owners = min(-(-thread_count() // n_parts), n_units)
+    bounds = _ONE_OWNER
     if n_owners > 1:
         sample = np.sort(winners[:: n_rows // (64 * n_owners) | 1])
-        bounds[1:-1] = sample[len(sample) * np.arange(1, n_owners) // n_owners].clip(0)
-    distances = _NO_VALUES if distances is None else distances
-    weights = _NO_VALUES if weights is None else weights
+        inner = sample[len(sample) * np.arange(1, n_owners) // n_owners].clip(0)
+        bounds = np.concatenate([_ONE_OWNER[:1], inner, _ONE_OWNER[1:]])
     # The spare units keep two threads from writing to one cache line.
     parts = [
         total[None] if n_parts == 1 else np.zeros((n_parts, n_units + 8, total.shape[1]))
         for total in sums
     ]
     n_tasks = n_parts * n_owners
-    # Very wide sums are taken unit by unit, so that each stays in the nearest cache meanwhile.
-    sorted_batch = 16 * _BATCH if X.shape[1] >= _WIDE else None
-    _add_rows(n_tasks, cost / n_tasks, X, winners, distances, weights, bounds, *parts, sorted_batch)
+    _add_rows(n_tasks, cost / n_tasks, *values, bounds, *parts, sorted_batch)
     if n_parts > 1:
         for total, part in zip(sums, parts, strict=True):
             total += part.sum(axis=0)[:n_units]
@@ -112,7 +122,7 @@ def _add_rows(
     for task in team:
         part, owner = task % n_parts, task // n_parts
         moments, tallies = part_moments[part], part_tallies[part]
-        low, high = bounds[owner], bounds[owner + 1]
+        low, high = bounds[owner], min(bounds[owner + 1], n_units)
         stop = (part + 1) * n_rows // n_parts
         for first in range(part * n_rows // n_parts, stop, batch):
             count = 0

@@ -75,25 +75,23 @@ class parallel:
 
     def __call__(self, n_tasks: int, nanoseconds_per_task: float, *arguments: Any) -> None:
         least = _NANOSECONDS_PER_NEW_THREAD if _forked else _NANOSECONDS_PER_THREAD
-        threads = int(n_tasks * nanoseconds_per_task / least)
-        threads = min(threads, n_tasks, thread_count()) if threads > 1 else 1
-        step = threads * max(1, int(NANOSECONDS_PER_LAUNCH / (nanoseconds_per_task + 1)))
+        threads = n_tasks * nanoseconds_per_task / least
+        if threads < 2:
+            if self.entry(0, 1, 0, n_tasks, *arguments):
+                raise _failure()
+            return
+        threads = min(int(threads), n_tasks, thread_count())
+        step = threads * max(1, int(NANOSECONDS_PER_LAUNCH / nanoseconds_per_task))
         for start in range(0, n_tasks, step):
-            stop = min(start + step, n_tasks)
-            if threads > 1:
-                failed = self._run_on_pool(threads, start, stop, arguments)
-            else:
-                failed = self.entry(0, 1, start, stop, *arguments)
-            if failed:
-                checked = numba.config.BOUNDSCHECK
-                raise IndexError("index is out of bounds") if checked else MemoryError()
+            if self._run_on_pool(threads, start, min(start + step, n_tasks), arguments):
+                raise _failure()
 
     def _run_on_pool(self, threads: int, start: int, stop: int, arguments: tuple) -> bool:
-        if _forked:
+        if _forked and threads > 1:
             return self._run_on_new_threads(threads, start, stop, arguments)
         # When another Python thread has the pool, the cores are busy anyway, and a second launch
         # would abort the workqueue threading layer.
-        if not _pool_in_use.acquire(blocking=False):
+        if threads == 1 or not _pool_in_use.acquire(blocking=False):
             return self.entry(0, 1, start, stop, *arguments)
         try:
             before = numba.get_num_threads()
@@ -119,6 +117,11 @@ class parallel:
         with ThreadPoolExecutor(threads - 1) as pool:
             others = pool.map(share, range(1, threads))
             return any([share(0), *others])
+
+
+def _failure() -> Exception:
+    """A worker can fail only for lack of scratch space, or a bounds check where those are on."""
+    return IndexError("index is out of bounds") if numba.config.BOUNDSCHECK else MemoryError()
 
 
 _run_job: Any = None
