@@ -38,7 +38,7 @@ def clusters(n_rows: int, seed: int = 0) -> tuple[np.ndarray, np.ndarray]:
 
 
 def missing() -> None:
-    """Noise, where nothing can be pruned, with a fifth of the cells missing."""
+    """Noise with a fifth of the cells missing. Only the flat PCA start lets a search prune."""
     random = np.random.default_rng(0)
     X = random.standard_normal((100_000, 48), np.float32)
     gappy = np.where(random.random(X.shape) < 0.2, np.float32("nan"), X)
@@ -46,7 +46,8 @@ def missing() -> None:
         ratios = {}
         for name, params in {
             "predict": {},
-            "batch": {"n_epochs": 2},
+            "batch": {"n_epochs": 2, "init": X[:625], "sigma": 0.3},
+            "batch from PCA": {"n_epochs": 2},
             "online": {"method": "online", "n_steps": 50_000},
         }.items():
             times = []
@@ -77,7 +78,7 @@ def stream() -> None:
     X, labels = clusters(100_000)
     reference = SOM((20, 20), random_state=0).fit(X).quantization_error(X)
     for order, rows in {"shuffled": X, "sorted": X[labels.argsort()]}.items():
-        for size in 10_000, 1000, 100:
+        for size in 10_000, 1000, 200:
             som, began = SOM((20, 20), random_state=0), time.process_time()
             for chunk in np.split(rows, len(X) // size):
                 som.partial_fit(chunk)
