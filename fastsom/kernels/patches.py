@@ -61,7 +61,7 @@ def select_home_panels(
 ) -> int:
     """List the panels of each patch whose centre is nearest to some row; return their number."""
     every, scores = selection.centre_panels, selection.centre_scores
-    rough = Request(request.metric, False, request.by_gaps, request.missing, True)
+    nearest_only = Request(request.metric, False, request.by_gaps, request.missing, True)
     reset(leaders)
     score_panels(
         tile,
@@ -69,8 +69,8 @@ def select_home_panels(
         every,
         0,
         every.shape[0],
-        rough,
-        rough.metric,
+        nearest_only,
+        request.metric,
         scores,
         leaders,
     )

@@ -28,7 +28,7 @@ from fastsom.kernels.panel import (
     spaced,
     zero_panel,
 )
-from fastsom.kernels.simd import Lanes, maximum, minimum, splat, square_root, where
+from fastsom.kernels.simd import Lanes, lane_bits, maximum, minimum, splat, square_root, where
 
 #: Below this, squares have lost bits to underflow.
 SMALLEST = 1e-32
@@ -47,6 +47,8 @@ class Leaders(NamedTuple):
 
     scores: np.ndarray  # `(3, LANES)`
     units: np.ndarray  # `(2, LANES)`
+    lows: np.ndarray  # `(panels, LANES)`: the lowest score in each panel scored
+    shortlist: np.ndarray  # room for a list of those panels
 
 
 @inlined
@@ -71,21 +73,39 @@ def score_panels(
 ) -> None:
     """Score `panels[first:stop]` into the matching stretch of `scores`, and update `leaders`.
 
-    A rough request keeps the best alone; one for a runner-up keeps one more of each kind.
-    A `gap_metric` of None leaves the loops for gaps and rough requests out of the compiled code.
+    The last of each kind of leader is kept only for a runner-up.
+    A `gap_metric` of None leaves the loops for gaps out of the compiled code.
     """
+    lowest, next_lowest = load(leaders.scores, (0, 0), LANES), load(leaders.scores, (1, 0), LANES)
     for turn in range(first, stop):
         panel, line = np.int64(panels[np.uint64(turn)]), turn * PANEL
         if gap_metric is None or not request.by_gaps:
-            _score_by_products(tile, roster, panel, scores, line)
+            low = _score_by_products(tile, roster, panel, scores, line)
         elif gap_metric == EUCLIDEAN:
-            _score_by_squared_gaps(tile, roster, panel, scores, line)
+            low = _score_by_squared_gaps(tile, roster, panel, scores, line)
         elif gap_metric == MANHATTAN:
-            _score_by_absolute_gaps(tile, roster, panel, scores, line)
+            low = _score_by_absolute_gaps(tile, roster, panel, scores, line)
         else:
-            _score_by_largest_gap(tile, roster, panel, scores, line)
-        names = panel_from(roster.names, panel * PANEL, LANES)
-        _update_leaders(leaders, scores, line, names, request, gap_metric)
+            low = _score_by_largest_gap(tile, roster, panel, scores, line)
+        store(leaders.lows, (turn, 0), low)
+        lowest, next_lowest = minimum(low, lowest), minimum(maximum(low, lowest), next_lowest)
+
+    # Ranking costs as much as several features, so only panels that hold a leader get it. Of the
+    # others, just the lowest score matters: it may be the one that chases the leaders.
+    bar = next_lowest if request.runner_up else lowest
+    chaser = splat(math.inf, np.float32, LANES)
+    count = 0
+    for turn in range(first, stop):
+        low = load(leaders.lows, (turn, 0), LANES)
+        leaders.shortlist[np.uint64(count)] = turn
+        count += lane_bits(low <= bar) != 0
+        chaser = where(low > bar, minimum(low, chaser), chaser)
+    for i in range(count):
+        chosen = leaders.shortlist[i]
+        names = panel_from(roster.names, panels[chosen] * PANEL, LANES)
+        _rank_panel(leaders, scores, chosen * PANEL, names, request.runner_up)
+    place = 2 if request.runner_up else 1
+    store(leaders.scores, (place, 0), minimum(chaser, load(leaders.scores, (place, 0), LANES)))
 
 
 def _panel_scorer(step: Any) -> Any:
@@ -94,15 +114,19 @@ def _panel_scorer(step: Any) -> Any:
 
     def score_panel(
         tile: np.ndarray, roster: Roster, panel: int, scores: np.ndarray, line: int
-    ) -> None:
+    ) -> Lanes:
         width = roster.values.shape[1]
         starts = spaced(panel * width * PANEL, 1, PANEL)
         bias = panel_from(roster.bias, panel * PANEL, LANES)
         sums = bias if HAS_AVX512 else zero_panel(np.float32, LANES)
         for j in range(width):
             sums = step(sums, load(tile, (j, 0), LANES), roster.values, starts, j * PANEL)
+        low = splat(math.inf, np.float32, LANES)
         for i in range(PANEL):
-            store(scores, (line + i, 0), sums[i] if HAS_AVX512 else sums[i] + bias[i])
+            score = sums[i] if HAS_AVX512 else sums[i] + bias[i]
+            store(scores, (line + i, 0), score)
+            low = minimum(score, low)
+        return low
 
     return inlined(score_panel)
 
@@ -114,22 +138,11 @@ _score_by_largest_gap = _panel_scorer(keep_largest_gaps)
 
 
 @inlined
-def _update_leaders(
-    leaders: Leaders,
-    scores: np.ndarray,
-    line: int,
-    names: tuple,
-    request: Request,
-    gap_metric: int | None,
+def _rank_panel(
+    leaders: Leaders, scores: np.ndarray, line: int, names: tuple, runner_up: bool
 ) -> None:
-    """Leaders stay in memory between panels: on AVX2 the sums need all the registers."""
     best, best_unit = load(leaders.scores, (0, 0), LANES), load(leaders.units, (0, 0), LANES)
-    if gap_metric is not None and request.rough:
-        for i in range(PANEL):
-            score = load(scores, (line + i, 0), LANES)
-            best_unit = where(score <= best, names[i], best_unit)
-            best = minimum(score, best)
-    elif request.runner_up:
+    if runner_up:
         second, third = load(leaders.scores, (1, 0), LANES), load(leaders.scores, (2, 0), LANES)
         second_unit = load(leaders.units, (1, 0), LANES)
         for i in range(PANEL):

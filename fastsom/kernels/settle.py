@@ -9,6 +9,7 @@ from fastsom.kernels.compiler import inlined, subroutine
 from fastsom.kernels.cpu import LANES, PANEL
 from fastsom.kernels.memory import load
 from fastsom.kernels.metrics import exact_distance
+from fastsom.kernels.scores import Leaders
 from fastsom.kernels.simd import Lanes, lane_bits, lowest_lane
 
 
@@ -43,6 +44,7 @@ def measure_leaders(contest: Contest, lanes: int, last: int) -> None:
 @inlined
 def mark_challengers(
     scores: np.ndarray,
+    leaders: Leaders,
     panels: np.ndarray,
     n_panels: int,
     names: np.ndarray,
@@ -53,8 +55,12 @@ def mark_challengers(
 
     A mark holds the unit in its upper half and those lanes in its lower half.
     """
-    count = 0
+    n_passing = count = 0
     for turn in range(n_panels):
+        leaders.shortlist[np.uint64(n_passing)] = turn
+        n_passing += lane_bits(load(leaders.lows, (turn, 0), LANES) <= bar) != 0
+    for place in range(n_passing):
+        turn = leaders.shortlist[place]
         for i in range(PANEL):
             lanes = lane_bits(load(scores, (turn * PANEL + i, 0), LANES) <= bar)
             unit = names[np.uint64(panels[turn] * PANEL + i)]

@@ -43,7 +43,12 @@ def new_workspace(
         panels,
         scratch(team, np.float32, (n_panels * PANEL, LANES)),
         scratch(team, np.int64, (n_panels * PANEL + 1,)),
-        Leaders(scratch(team, np.float32, (3, LANES)), scratch(team, np.int32, (2, LANES))),
+        Leaders(
+            scratch(team, np.float32, (3, LANES)),
+            scratch(team, np.int32, (2, LANES)),
+            scratch(team, np.float32, (n_panels, LANES)),
+            scratch(team, np.uint32, (n_panels + 1,)),
+        ),
         Contest(metric, X, codebook, rows, units, distances),
     )
 
@@ -88,7 +93,9 @@ def settle(
         measure_leaders(work.contest, unmeasured, last)
     if not lane_bits(load(work.leaders.scores, (last + 1, 0), LANES) <= bar):
         return 0
-    n_marks = mark_challengers(work.scores, work.panels, n_panels, names, bar, work.marks)
+    n_marks = mark_challengers(
+        work.scores, work.leaders, work.panels, n_panels, names, bar, work.marks
+    )
     return measure_challengers(work.contest, work.marks, n_marks, last)
 
 
