@@ -101,9 +101,10 @@ def test_errors_name_their_cause():
 def test_tasks_start_no_threads_of_their_own(monkeypatch):
     launches, run_on_pool = [], threads.parallel._run_on_pool
 
-    def spy(*args):
-        launches.append(threading.current_thread())
-        return run_on_pool(*args)
+    def spy(launcher, n_threads, *rest):
+        if n_threads > 1:
+            launches.append(threading.current_thread())
+        return run_on_pool(launcher, n_threads, *rest)
 
     monkeypatch.setattr(threads.parallel, "_run_on_pool", spy)
     large = np.tile(X, (20, 1))

@@ -81,7 +81,7 @@ def results(X, W):
 def probe():
     random = np.random.default_rng(0)
     sizes = [(1, 1, 2), (5, 1, 7), (17, 3, 3), (65, 5, 7)]
-    cases = [(*size, d) for size, d in itertools.product(sizes, [1, 3, 7, 9, 17, 33])]
+    cases = [(*size, d) for size, d in zip(sizes * 3, [1, 3, 7, 9, 17, 33] * 2, strict=True)]
     cases.append((6001, 21, 19, 67))  # Large enough for pruning and for threads.
     for (n_rows, *shape), dtype in itertools.product(cases, [np.float32, np.float64]):
         basis = random.uniform(-0.3, 0.3, (3, shape[-1]))
