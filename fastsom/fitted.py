@@ -11,9 +11,9 @@ from sklearn.utils.validation import check_is_fitted
 from fastsom.grid import Grid, shared_grid
 from fastsom.inputs import checked_rows
 from fastsom.kernels.arrays import frozen
-from fastsom.kernels.metrics import metric_code
-from fastsom.kernels.rows import Rows, Task
-from fastsom.kernels.threads import thread_limit
+from fastsom.kernels.core.threads import thread_limit
+from fastsom.kernels.distances.metrics import metric_code
+from fastsom.kernels.rows.dense import Rows, Task
 from fastsom.measures import Query, u_matrix
 from fastsom.training.epochs import per_weight
 

@@ -9,7 +9,7 @@ from sklearn.utils.validation import validate_data
 
 from fastsom.checks import is_whole, refuse
 from fastsom.kernels.arrays import working_dtype
-from fastsom.kernels.rows import Rows
+from fastsom.kernels.rows.dense import Rows
 
 
 def checked_rows(
@@ -23,14 +23,14 @@ def checked_rows(
     if type(X) is np.ndarray or not (issparse(X) or is_dask_array(X)):
         X = checked_matrix(som, X, reset)
     elif issparse(X):
-        from fastsom.kernels.sparse import sparse_rows
+        from fastsom.kernels.rows.sparse import sparse_rows
 
         kind = sparse_rows
         X = validate_data(
             som, X, reset=reset, accept_sparse=True, dtype=None, ensure_all_finite=False
         )
     else:
-        from fastsom.kernels.chunked import ChunkedRows
+        from fastsom.kernels.rows.chunked import ChunkedRows
 
         kind = ChunkedRows
         X = _checked_dask_array(som, X, reset, sized or sample_weight is not None)

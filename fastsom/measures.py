@@ -5,8 +5,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastsom.grid import Grid
-from fastsom.kernels.pairs import count_apart, paired_distances
-from fastsom.kernels.rows import Rows
+from fastsom.kernels.distances.pairs import count_apart, paired_distances
+from fastsom.kernels.rows.dense import Rows
 from fastsom.training.epochs import distance_totals
 
 

@@ -11,9 +11,9 @@ from fastsom.checks import is_auto, refuse
 from fastsom.grid import Grid
 from fastsom.inputs import make_generator
 from fastsom.kernels.arrays import as_matrix, check_cells
-from fastsom.kernels.metrics import metric_code
-from fastsom.kernels.neighborhoods import neighborhood_code
-from fastsom.kernels.rows import Rows
+from fastsom.kernels.distances.metrics import metric_code
+from fastsom.kernels.rows.dense import Rows
+from fastsom.kernels.update.neighborhoods import neighborhood_code
 from fastsom.settings import make_grid
 from fastsom.training import batch, online, start
 from fastsom.training.epochs import Epoch, Rule

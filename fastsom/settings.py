@@ -17,8 +17,8 @@ from fastsom.checks import (
 )
 from fastsom.grid import Grid, shared_grid
 from fastsom.inputs import check_seed
-from fastsom.kernels.metrics import metric_code
-from fastsom.kernels.neighborhoods import neighborhood_code
+from fastsom.kernels.distances.metrics import metric_code
+from fastsom.kernels.update.neighborhoods import neighborhood_code
 from fastsom.training import start
 from fastsom.training.schedules import DECAYS, make_schedule
 

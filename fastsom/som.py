@@ -14,7 +14,7 @@ from fastsom.fitted import FittedMap
 from fastsom.grid import Grid
 from fastsom.inputs import checked_rows, is_dask_array
 from fastsom.kernels.arrays import as_matrix, check_cells, working_dtype
-from fastsom.kernels.threads import thread_limit
+from fastsom.kernels.core.threads import thread_limit
 from fastsom.run import Run
 from fastsom.settings import check_parameters, make_grid
 from fastsom.stream import Stream, first_chunk, next_chunk

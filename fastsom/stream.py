@@ -12,7 +12,7 @@ import numpy as np
 from fastsom.checks import is_auto
 from fastsom.grid import Grid
 from fastsom.inputs import make_generator
-from fastsom.kernels.rows import Rows
+from fastsom.kernels.rows.dense import Rows
 from fastsom.run import Course, Run
 from fastsom.training.outcome import Trained, follow
 from fastsom.training.summary import summarize, summary_of_map

@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from fastsom import SOM, load
-from fastsom.kernels import threads
+from fastsom.kernels.core import threads
 
 X = np.random.default_rng(0).normal(size=(3000, 5)) * [5, 3, 1, 1, 1]
 #: Ragged, with an empty chunk, and cut across the features too.

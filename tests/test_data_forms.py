@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
 
 from fastsom import SOM
-from fastsom.kernels.metrics import METRICS
+from fastsom.kernels.distances.metrics import METRICS
 from fastsom.training.sampling import shuffled
 from tests import twins
 
@@ -139,7 +139,7 @@ def test_the_lean_path_for_millions_of_rows_gives_the_same_results(form, monkeyp
         return som.weights_, som.labels_, som.hits_, som.hits(data), errors, *som.history_.values()
 
     expected = results()
-    for module in "kernels.search", "kernels.rows", "training.batch":
+    for module in "kernels.search.searcher", "kernels.rows.dense", "training.batch":
         monkeypatch.setattr(f"fastsom.{module}.TALL", 7001)
     for result, right in zip(results(), expected, strict=True):
         assert_allclose(result, right, rtol=1e-12)

@@ -12,10 +12,10 @@ from numpy.typing import NDArray
 from fastsom.complexity.counts import OperationCounts
 from fastsom.grid import Grid
 from fastsom.kernels.arrays import frozen
-from fastsom.kernels.compiler import kernel
-from fastsom.kernels.metrics import EUCLIDEAN
-from fastsom.kernels.neighborhoods import BUBBLE
-from fastsom.kernels.online import OnlineMap, codebook_of, find_winner, online_map, update
+from fastsom.kernels.core.compiler import kernel
+from fastsom.kernels.distances.metrics import EUCLIDEAN
+from fastsom.kernels.update.neighborhoods import BUBBLE
+from fastsom.kernels.update.online import OnlineMap, codebook_of, find_winner, online_map, update
 
 LARGEST_TIMED_SIDE = 1_000
 MOST_TIMED_WEIGHTS = 100_000_000

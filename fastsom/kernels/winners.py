@@ -6,11 +6,11 @@ from numpy.typing import ArrayLike
 from fastsom.checks import is_number, refuse
 from fastsom.grid import shared_grid
 from fastsom.kernels.arrays import as_matrix, check_cells, frozen, working_dtype
-from fastsom.kernels.metrics import metric_code
-from fastsom.kernels.neighborhoods import neighborhood_code
-from fastsom.kernels.rows import Rows, Winners
-from fastsom.kernels.smoothing import smoothed_means
-from fastsom.kernels.threads import thread_limit
+from fastsom.kernels.core.threads import thread_limit
+from fastsom.kernels.distances.metrics import metric_code
+from fastsom.kernels.rows.dense import Rows, Winners
+from fastsom.kernels.update.neighborhoods import neighborhood_code
+from fastsom.kernels.update.smoothing import smoothed_means
 
 
 def find_winners(

@@ -10,7 +10,7 @@ from sklearn.decomposition import PCA
 
 from fastsom.checks import refuse
 from fastsom.inputs import checked_rows
-from fastsom.kernels.rows import Rows
+from fastsom.kernels.rows.dense import Rows
 from fastsom.plot.canvas import plain_axes
 from fastsom.plot.marks import draw_marks
 from fastsom.plot.palette import MARKERS, Classes, ClassNames

@@ -11,8 +11,8 @@ from sklearn.utils.validation import check_is_fitted
 
 from fastsom.checks import is_whole, refuse
 from fastsom.grid import Grid
-from fastsom.kernels.metrics import metric_code
-from fastsom.kernels.pairs import paired_distances
+from fastsom.kernels.distances.metrics import metric_code
+from fastsom.kernels.distances.pairs import paired_distances
 
 
 class Subject:

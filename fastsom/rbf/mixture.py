@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsom.kernels.arrays import frozen
-from fastsom.kernels.centre_gaps import Points
-from fastsom.kernels.mixture import MixtureSums, hard_sums, soft_sums
-from fastsom.kernels.pairwise import pairwise_distances
+from fastsom.kernels.distances.pairwise import pairwise_distances
+from fastsom.kernels.rbf.centre_gaps import Points
+from fastsom.kernels.rbf.mixture import MixtureSums, hard_sums, soft_sums
 from fastsom.rbf.scales import sample_size, spaced_rows
 from fastsom.rbf.widths import nearest_beyond
 

@@ -12,12 +12,12 @@ from fastsom.base import SaveMixin
 from fastsom.checks import check_choice, check_flag, check_whole, is_number, is_whole, refuse
 from fastsom.inputs import check_seed, checked_matrix
 from fastsom.kernels.arrays import as_matrix, check_cells
-from fastsom.kernels.bases import BASES, hidden_layer, network_outputs
-from fastsom.kernels.centre_gaps import Points
-from fastsom.kernels.magnitudes import survey
-from fastsom.kernels.ranges import float_matrix
-from fastsom.kernels.threads import thread_limit
-from fastsom.kernels.triangle import design_triangle
+from fastsom.kernels.core.threads import thread_limit
+from fastsom.kernels.distances.magnitudes import survey
+from fastsom.kernels.rbf.bases import BASES, hidden_layer, network_outputs
+from fastsom.kernels.rbf.centre_gaps import Points
+from fastsom.kernels.rbf.triangle import design_triangle
+from fastsom.kernels.scaling.ranges import float_matrix
 from fastsom.rbf.placement import Clustering, Placement, fixed_placement
 from fastsom.rbf.scales import standard_points
 from fastsom.rbf.solve import solve_weights

@@ -8,7 +8,7 @@ import numpy as np
 from tqdm.auto import tqdm
 
 from fastsom.inputs import make_generator
-from fastsom.kernels.centre_gaps import Points
+from fastsom.kernels.rbf.centre_gaps import Points
 from fastsom.rbf.mixture import (
     Mixture,
     Step,

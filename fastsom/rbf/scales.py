@@ -4,9 +4,9 @@ import math
 
 import numpy as np
 
-from fastsom.kernels.centre_gaps import Points
-from fastsom.kernels.pairwise import pairwise_distances
-from fastsom.kernels.ranges import column_ranges
+from fastsom.kernels.distances.pairwise import pairwise_distances
+from fastsom.kernels.rbf.centre_gaps import Points
+from fastsom.kernels.scaling.ranges import column_ranges
 
 _WIDEST_SPAN = 1e300
 _ROWS_FOR_ORIGIN = 63

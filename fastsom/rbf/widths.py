@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.sparse.csgraph import connected_components
 
-from fastsom.kernels.pairwise import pairwise_distances
+from fastsom.kernels.distances.pairwise import pairwise_distances
 
 OVERLAPS = ("next_nearest", "recluster", "prune", "min_width")
 

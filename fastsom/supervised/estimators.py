@@ -14,7 +14,7 @@ from sklearn.utils.validation import check_is_fitted
 from fastsom.base import SaveMixin, all_or_nothing
 from fastsom.checks import check_flag
 from fastsom.inputs import checked_rows
-from fastsom.kernels.threads import thread_limit
+from fastsom.kernels.core.threads import thread_limit
 from fastsom.som import SOM
 from fastsom.supervised.shaped_map import SupervisedSOM
 from fastsom.supervised.votes import Votes, count_votes

@@ -11,7 +11,7 @@ from fastsom.base import all_or_nothing
 from fastsom.clustering import cluster_units
 from fastsom.inputs import checked_matrix, checked_weights
 from fastsom.kernels.arrays import check_cells, frozen, working_dtype
-from fastsom.kernels.rows import Rows
+from fastsom.kernels.rows.dense import Rows
 from fastsom.measures import count_hits
 from fastsom.settings import check_parameters
 from fastsom.som import SOM

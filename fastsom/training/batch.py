@@ -5,11 +5,11 @@ from collections.abc import Callable, Iterator, Sequence
 import numpy as np
 
 from fastsom.kernels.arrays import frozen
-from fastsom.kernels.pairs import mean_shift
-from fastsom.kernels.partition import spread_rows
-from fastsom.kernels.rows import Rows
-from fastsom.kernels.search import TALL
-from fastsom.kernels.smoothing import smoothed_means
+from fastsom.kernels.distances.pairs import mean_shift
+from fastsom.kernels.rows.dense import Rows
+from fastsom.kernels.search.partition import spread_rows
+from fastsom.kernels.search.searcher import TALL
+from fastsom.kernels.update.smoothing import smoothed_means
 from fastsom.training.epochs import Epoch, Rule, check_observed, mean_distance
 from fastsom.training.outposts import with_outposts
 from fastsom.training.sampling import nested_subsets

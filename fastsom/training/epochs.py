@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsom.grid import Grid
-from fastsom.kernels.rows import Rows, Winners
+from fastsom.kernels.rows.dense import Rows, Winners
 
 
 class Rule(NamedTuple):

@@ -6,10 +6,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from fastsom.kernels.arrays import frozen
-from fastsom.kernels.online import codebook_of, online_map, step_nanoseconds, take_steps
-from fastsom.kernels.pairs import mean_shift
-from fastsom.kernels.rows import Rows
-from fastsom.kernels.threads import NANOSECONDS_PER_LAUNCH
+from fastsom.kernels.core.threads import NANOSECONDS_PER_LAUNCH
+from fastsom.kernels.distances.pairs import mean_shift
+from fastsom.kernels.rows.dense import Rows
+from fastsom.kernels.update.online import codebook_of, online_map, step_nanoseconds, take_steps
 from fastsom.training.epochs import Epoch, Rule, mean_distance
 from fastsom.training.sampling import shuffled
 from fastsom.training.schedules import Schedule

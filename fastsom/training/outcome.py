@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastsom.kernels.rows import Rows
+from fastsom.kernels.rows.dense import Rows
 from fastsom.measures import Query, count_hits
 from fastsom.training.epochs import Epoch, Rule, check_observed
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from fastsom.kernels.rows import Rows
+from fastsom.kernels.rows.dense import Rows
 
 #: Rare groups are looked for among this many rows, or more: one of 0.05% has 15 members there.
 _LEAST_SCREENED = 30_000

@@ -7,10 +7,10 @@ import numpy as np
 
 from fastsom.grid import Grid
 from fastsom.kernels.arrays import check_cells
-from fastsom.kernels.axes import leading_axes
-from fastsom.kernels.matmul import matmul
-from fastsom.kernels.partition import spread_rows
-from fastsom.kernels.rows import Rows
+from fastsom.kernels.linear.axes import leading_axes
+from fastsom.kernels.linear.matmul import matmul
+from fastsom.kernels.rows.dense import Rows
+from fastsom.kernels.search.partition import spread_rows
 from fastsom.training.sampling import systematic_sample
 
 STARTS = ("pca", "sample", "random")

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsom.kernels.arrays import frozen
-from fastsom.kernels.rows import Rows
-from fastsom.kernels.smoothing import smoothed_means
-from fastsom.kernels.sums import UnitSums, add_rows
+from fastsom.kernels.rows.dense import Rows
+from fastsom.kernels.update.smoothing import smoothed_means
+from fastsom.kernels.update.sums import UnitSums, add_rows
 from fastsom.training.epochs import Rule
 
 _POINTS_PER_UNIT = 10

@@ -14,7 +14,7 @@ from fastsom import SOM
 from fastsom.complexity import OperationCounts, answer, operation_counts, sweep
 from fastsom.complexity.timing import StepLoops, measure
 from fastsom.kernels import batch_update
-from fastsom.kernels.online import BLOCK
+from fastsom.kernels.update.online import BLOCK
 from reports.page import Page
 
 N, D, SIGMA = 15, 64, 3

@@ -80,7 +80,7 @@ def joblib_and_grid_search():
 
 
 def n_jobs_is_obeyed():
-    from fastsom.kernels.threads import parallel
+    from fastsom.kernels.core.threads import parallel
 
     used, launch = set(), parallel._run_on_pool
     parallel._run_on_pool = lambda self, n, *rest: used.add(n) or launch(self, n, *rest)

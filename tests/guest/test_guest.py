@@ -74,7 +74,7 @@ def test_no_writable_cache_and_ctrl_c_while_compiling(layer, tmp_path):
     package = tmp_path / "fastsom"
     skip = shutil.ignore_patterns("__pycache__")
     shutil.copytree(Path(fastsom.__file__).parent, package, ignore=skip)
-    for folder in [package, *package.glob("*/")]:
+    for folder in [package, *filter(Path.is_dir, package.rglob("*"))]:
         (folder / "__pycache__").touch()
     nowhere = package / "__pycache__" / "cache"
     checks = ["ctrl_c_while_compiling", "one_parallel_kernel"]

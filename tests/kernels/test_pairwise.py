@@ -131,7 +131,7 @@ def test_transform_leaves_out_missing_features(metric, dtype):
 def test_transform_writes_straight_into_its_result():
     X = np.random.default_rng(3).random((20_000, 2), np.float32)
     som = SOM.from_weights(X[:100].reshape(10, 10, 2))
-    som.transform(X[:5])
+    som.transform(X)  # Compiling takes memory too.
     tracemalloc.start()
     table = som.transform(X)
     peak = tracemalloc.get_traced_memory()[1]

@@ -8,14 +8,14 @@ from hypothesis import strategies as st
 from fastsom import SOM
 from fastsom.kernels import find_two_winners, find_winners
 from fastsom.kernels.arrays import frozen
-from fastsom.kernels.cpu import PANEL
-from fastsom.kernels.frame import frame_codebook
-from fastsom.kernels.metrics import EUCLIDEAN, METRICS
-from fastsom.kernels.partition import partition_units, sort_by_nearest_patch
-from fastsom.kernels.planner import Plan, Planner, by_gaps
-from fastsom.kernels.reduction import Reduction
-from fastsom.kernels.scores import Request
-from fastsom.kernels.sweep import SCORED, sweep
+from fastsom.kernels.core.cpu import PANEL
+from fastsom.kernels.distances.metrics import EUCLIDEAN, METRICS
+from fastsom.kernels.search.frame import frame_codebook
+from fastsom.kernels.search.partition import partition_units, sort_by_nearest_patch
+from fastsom.kernels.search.planner import Plan, Planner, by_gaps
+from fastsom.kernels.search.reduction import Reduction
+from fastsom.kernels.search.scores import Request
+from fastsom.kernels.search.sweep import SCORED, sweep
 from tests import twins
 
 KINDS = ["sheet", "clusters", "far groups", "lattice", "collapsed", "nearly collapsed", "noise"]

@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from fastsom.kernels import find_winners
-from fastsom.kernels.metrics import metric_code
-from fastsom.kernels.rows import Rows
+from fastsom.kernels.distances.metrics import metric_code
+from fastsom.kernels.rows.dense import Rows
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])

@@ -1,0 +1,215 @@
+"""Moving vectors between arrays and registers.
+
+An index is an integer or a tuple, and the lanes run along the array's last axis, which must be
+contiguous. Negative indices do not wrap. With `NUMBA_BOUNDSCHECK=1`, every lane is checked.
+"""
+
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+
+from fastsom.kernels.core.cpu import HAS_AVX512, IS_X86
+from fastsom.kernels.core.simd import (
+    INT32,
+    INT64,
+    Vector,
+    broadcast,
+    call_llvm,
+    primitive,
+    shuffle,
+    type_suffix,
+)
+
+CACHE_LINE = 64
+_PAIR = types.UniTuple(types.intp, 2)
+
+
+def as_integers(context: Any, builder: Any, kind: Any, value: Any) -> list[Any]:
+    """An integer or a tuple of integers, as a list of 64-bit values."""
+    if not isinstance(kind, types.BaseTuple):
+        return [context.cast(builder, value, kind, types.intp)]
+    parts = zip(cgutils.unpack_tuple(builder, value), kind, strict=True)
+    return [context.cast(builder, part, part_kind, types.intp) for part, part_kind in parts]
+
+
+def address(context: Any, builder: Any, signature: Any, array: Any, index: Any, count: Any) -> Any:
+    """The address of `count` values at `array[index]`, a primitive's first two arguments."""
+    kind = signature.args[0]
+    view = context.make_array(kind)(context, builder, array)
+    indices = as_integers(context, builder, signature.args[1], index)
+    checked = bool(context.enable_boundscheck) and count is not None
+    if checked:
+        last = builder.add(indices[-1], builder.sub(count, INT64(1)))
+        cgutils.do_boundscheck(
+            context, builder, last, cgutils.unpack_tuple(builder, view.shape)[-1]
+        )
+    return cgutils.get_item_pointer(context, builder, kind, view, indices, boundscheck=checked)
+
+
+def array_at(context: Any, builder: Any, kind: Any, pointer: Any, shape: list[Any]) -> Any:
+    """A C-ordered array over memory that it does not own."""
+    view = context.make_array(kind)(context, builder)
+    strides = [INT64(kind.dtype.bitwidth // 8)]
+    for size in shape[:0:-1]:
+        strides.insert(0, builder.mul(strides[0], size))
+    data = builder.bitcast(pointer, view.data.type)
+    context.populate_array(
+        view, data=data, shape=shape, strides=strides, itemsize=strides[-1], meminfo=None
+    )
+    return view._getvalue()
+
+
+def _read(builder: Any, pointer: Any, vector: Any) -> Any:
+    return builder.load(builder.bitcast(pointer, vector.as_pointer()), align=4)
+
+
+def _write(builder: Any, pointer: Any, value: Any) -> None:
+    builder.store(value, builder.bitcast(pointer, value.type.as_pointer()), align=4)
+
+
+def _first_lanes(context: Any, builder: Any, kind: Any, count: Any, lanes: int) -> tuple[Any, Any]:
+    """`min(count, lanes)`, and the mask of that many lanes."""
+    count = context.cast(builder, count, kind, types.intp)
+    count = builder.select(builder.icmp_signed("<", count, INT64(lanes)), count, INT64(lanes))
+    limit = broadcast(builder, builder.trunc(count, INT32), lanes)
+    return count, builder.icmp_signed("<", limit.type(list(range(lanes))), limit)
+
+
+@primitive(lambda array, index, lanes: Vector(array.dtype, lanes.literal_value))
+def load(context: Any, builder: Any, signature: Any, array: Any, index: Any, _: Any) -> Any:
+    """`load(array, index, lanes)`."""
+    vector = context.get_value_type(signature.return_type)
+    pointer = address(context, builder, signature, array, index, INT64(vector.count))
+    return _read(builder, pointer, vector)
+
+
+@primitive(lambda matrix, rows, first, col, lanes: Vector(matrix.dtype, lanes.literal_value))
+def load_column(context: Any, builder: Any, signature: Any, *args: Any) -> Any:
+    """`load_column(matrix, rows, first, col, lanes)` gives `matrix[rows[first:][:lanes], col]`."""
+    matrix, rows, first, col, _ = args
+    matrix_kind, rows_kind = signature.args[:2]
+    column = context.get_value_type(signature.return_type)(None)
+    lanes = column.type.count
+    numbers = address(
+        context, builder, types.none(rows_kind, types.intp), rows, first, INT64(lanes)
+    )
+    for lane in range(lanes):
+        row = builder.load(builder.gep(numbers, [INT64(lane)]))
+        at = cgutils.pack_array(
+            builder, [context.cast(builder, row, rows_kind.dtype, types.intp), col]
+        )
+        cell = address(context, builder, types.none(matrix_kind, _PAIR), matrix, at, INT64(1))
+        column = builder.insert_element(column, builder.load(cell), INT32(lane))
+    return column
+
+
+@primitive(lambda array, index, vector: types.none)
+def store(context: Any, builder: Any, signature: Any, array: Any, index: Any, value: Any) -> None:
+    """`store(array, index, vector)`."""
+    assert signature.args[0].dtype == signature.args[2].dtype
+    pointer = address(context, builder, signature, array, index, INT64(value.type.count))
+    _write(builder, pointer, value)
+
+
+@primitive(lambda array, index, lanes, count: Vector(array.dtype, lanes.literal_value))
+def load_first(context: Any, builder: Any, signature: Any, *args: Any) -> Any:
+    """`load_first(array, index, lanes, count)`: reads at most `count` >= 1 values, then zeros."""
+    array, index, _, count = args
+    vector = context.get_value_type(signature.return_type)
+    count, mask = _first_lanes(context, builder, signature.args[3], count, vector.count)
+    pointer = address(context, builder, signature, array, index, count)
+    name = f"llvm.masked.load.{type_suffix(vector)}.p0"
+    pointer = builder.bitcast(pointer, vector.as_pointer())
+    if HAS_AVX512:  # Only there is a masked load as cheap as a plain one.
+        return call_llvm(builder, name, vector, pointer, INT32(4), mask, vector(None))
+    result = cgutils.alloca_once(builder, vector)
+    with builder.if_else(builder.icmp_signed("==", count, INT64(vector.count))) as (whole, part):
+        with whole:
+            builder.store(_read(builder, pointer, vector), result)
+        with part:
+            partial = call_llvm(builder, name, vector, pointer, INT32(4), mask, vector(None))
+            builder.store(partial, result)
+    return builder.load(result)
+
+
+@primitive(lambda array, index, vector, count: types.none)
+def store_first(context: Any, builder: Any, signature: Any, *args: Any) -> None:
+    """`store_first(array, index, vector, count)`: writes at most `count` >= 1 lanes."""
+    array, index, value, count = args
+    assert signature.args[0].dtype == signature.args[2].dtype
+    count, mask = _first_lanes(context, builder, signature.args[3], count, value.type.count)
+    pointer = address(context, builder, signature, array, index, count)
+    pointer = builder.bitcast(pointer, value.type.as_pointer())
+    with builder.if_else(builder.icmp_signed("==", count, INT64(value.type.count))) as (
+        whole,
+        part,
+    ):
+        with whole:
+            _write(builder, pointer, value)
+        with part:
+            name = f"llvm.masked.store.{type_suffix(value.type)}.p0"
+            call_llvm(builder, name, ir.VoidType(), value, pointer, INT32(4), mask)
+
+
+@primitive(lambda matrix, index, square, size: types.none)
+def store_transposed(context: Any, builder: Any, signature: Any, *args: Any) -> None:
+    """`store_transposed(matrix, (row, col), square, size)`: writes a `size` x `size` array's
+    transpose into `matrix`."""
+    matrix, index, square, _ = args
+    size = signature.args[3].literal_value
+    source = context.make_array(signature.args[2])(context, builder, square).data
+    vector = context.get_value_type(Vector(signature.args[2].dtype, size))
+    rows = [_read(builder, builder.gep(source, [INT64(i * size)]), vector) for i in range(size)]
+    # Swap the off-diagonal blocks of side 1, then 2, 4 and so on.
+    for side in (1 << power for power in range(size.bit_length() - 1)):
+        upper = [size + lane - side if lane & side else lane for lane in range(size)]
+        lower = [size + lane if lane & side else lane + side for lane in range(size)]
+        for i in (i for i in range(size) if not i & side):
+            pair = rows[i], rows[i + side]
+            rows[i], rows[i + side] = shuffle(builder, *pair, upper), shuffle(builder, *pair, lower)
+    row, col = as_integers(context, builder, signature.args[1], index)
+    by_pair = types.none(signature.args[0], _PAIR)
+    for i, value in enumerate(rows):
+        at = cgutils.pack_array(builder, [builder.add(row, INT64(i)), col])
+        _write(builder, address(context, builder, by_pair, matrix, at, INT64(size)), value)
+
+
+@primitive(lambda array, index: types.none)
+def prefetch(context: Any, builder: Any, signature: Any, array: Any, index: Any) -> None:
+    """`prefetch(array, index)`: a hint that never faults, whatever the index."""
+    pointer = address(context, builder, signature, array, index, None)
+    pointer = builder.bitcast(pointer, cgutils.voidptr_t)
+    call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), pointer, INT32(0), INT32(2), INT32(1))
+
+
+@primitive(lambda dtype, shape: types.Array(dtype.dtype, len(shape), "C"))
+def stack_array(context: Any, builder: Any, signature: Any, *_: Any) -> Any:
+    """`stack_array(dtype, shape)`: a small, uninitialised array of a constant shape."""
+    sizes = [size.literal_value for size in signature.args[1]]
+    storage = context.get_data_type(signature.return_type.dtype)
+    for size in sizes:
+        storage = ir.ArrayType(storage, size)
+    pointer = cgutils.alloca_once(builder, storage)
+    pointer.align = CACHE_LINE
+    return array_at(context, builder, signature.return_type, pointer, [INT64(n) for n in sizes])
+
+
+@primitive(lambda flush: types.boolean)
+def flush_denormals(context: Any, builder: Any, signature: Any, flush: Any) -> Any:
+    """Set whether this thread rounds denormal results to zero, and return the earlier setting.
+
+    Denormal numbers slow many x86 CPUs a hundredfold. Elsewhere this does nothing.
+    """
+    if not IS_X86:
+        return flush
+    flag = INT32(0x8000)
+    register = cgutils.alloca_once(builder, INT32)
+    pointer = builder.bitcast(register, cgutils.voidptr_t)
+    call_llvm(builder, "llvm.x86.sse.stmxcsr", ir.VoidType(), pointer)
+    before = builder.load(register)
+    others = builder.and_(before, builder.not_(flag))
+    builder.store(builder.or_(others, builder.select(flush, flag, INT32(0))), register)
+    call_llvm(builder, "llvm.x86.sse.ldmxcsr", ir.VoidType(), pointer)
+    return builder.icmp_unsigned("!=", before, others)

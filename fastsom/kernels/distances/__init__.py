@@ -1,0 +1,1 @@
+"""The metrics: exact distances between single points, and whole tables of them."""

@@ -1,0 +1,1 @@
+"""A small matrix product, and principal axes on top of it."""

@@ -1,0 +1,1 @@
+"""The kernels of RBF networks: the mixture, the bases and the factorization."""

@@ -1,0 +1,1 @@
+"""Sets of rows, through which all training and measuring reads its data."""

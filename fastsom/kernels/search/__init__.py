@@ -1,0 +1,1 @@
+"""The exact winner search. docs/search.md explains how its parts fit together."""

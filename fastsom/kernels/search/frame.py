@@ -1,0 +1,150 @@
+"""The codebook as the sweep sees it: centred, scaled to about 1, in float32, and in panels."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fastsom.kernels.core.compiler import inlined, kernel, subroutine
+from fastsom.kernels.core.cpu import DOUBLES, PANEL
+from fastsom.kernels.core.memory import load, load_column, stack_array, store, store_first
+from fastsom.kernels.core.simd import (
+    absolute,
+    convert,
+    lane_max,
+    maximum,
+    multiply_add,
+    splat,
+    where,
+)
+from fastsom.kernels.distances.metrics import doubles_at
+
+#: float32's unit roundoff.
+ROUNDOFF = 2.0**-24
+
+
+class Roster(NamedTuple):
+    """Points to score rows against, in panels of PANEL slots."""
+
+    values: np.ndarray  # `(panels, width, PANEL)`, float32
+    names: np.ndarray  # the number of the point in each slot; -1 for padding
+    bias: np.ndarray  # each slot's score before any feature: half its squared length, or inf
+
+
+class Frame(NamedTuple):
+    codebook: np.ndarray
+    centre: np.ndarray  # `(1, d)`
+    scale: float  # a power of two
+    #: The points are `(codebook - centre) * scale`. With `axes` they are each unit's coordinates
+    #: on those, and then the length of what the axes leave out.
+    units: Roster
+    axes: np.ndarray  # `(k, d)`, orthonormal; k is a multiple of PANEL, and may be 0
+    clearance: float  # the length of the second shortest point
+    span: float  # the length of the longest
+
+
+@inlined
+def sum_error(n_terms: int) -> float:
+    """A bound on the relative rounding error of a float32 sum of products, inputs included."""
+    return (n_terms + 8) * ROUNDOFF
+
+
+def frame_codebook(codebook: np.ndarray) -> Frame:
+    """The frame of a `frozen` codebook."""
+    n_units, n_features = codebook.shape
+    centre = np.empty((1, n_features), codebook.dtype)
+    units = _empty_roster(-(-n_units // PANEL), n_features)
+    scale, clearance, span = _frame(codebook, centre, units)
+    no_axes = np.empty((0, n_features), np.float32)
+    return Frame(codebook, centre, scale, units, no_axes, clearance, span)
+
+
+def points_of(frame: Frame) -> np.ndarray:
+    """`(units, width)`: the points of a frame whose slots are in the units' order."""
+    values = frame.units.values
+    return values.transpose(0, 2, 1).reshape(-1, values.shape[1])[: len(frame.codebook)]
+
+
+def make_roster(points: np.ndarray, names: np.ndarray | None = None) -> Roster:
+    """A roster of `frozen` float32 points: all in order, or in the slots that `names` gives."""
+    roster = _empty_roster(-(-len(points if names is None else names) // PANEL), points.shape[1])
+    if names is not None:
+        roster.names[:] = names
+    _pack(points, np.zeros((1, points.shape[1]), np.float32), names is None, roster)
+    return roster
+
+
+def unbiased(roster: Roster) -> Roster:
+    """For scores by gaps, which start from zero."""
+    return roster._replace(bias=np.where(roster.names < 0, roster.bias, 0))
+
+
+def _empty_roster(n_panels: int, width: int) -> Roster:
+    n_slots = n_panels * PANEL
+    values = np.empty((n_panels, width, PANEL), np.float32)
+    return Roster(values, np.empty(n_slots, np.int32), np.empty(n_slots, np.float32))
+
+
+@kernel
+def _frame(codebook: np.ndarray, centre: np.ndarray, units: Roster) -> tuple[float, float, float]:
+    return fill_frame(codebook, centre, units)
+
+
+@kernel
+def _pack(points: np.ndarray, origin: np.ndarray, in_order: bool, roster: Roster) -> None:
+    _fill_roster(points, origin, 1.0, in_order, roster)
+
+
+@subroutine
+def fill_frame(
+    codebook: np.ndarray, centre: np.ndarray, units: Roster
+) -> tuple[float, float, float]:
+    """Fill `centre` and `units`, and return the frame's scale, clearance and span."""
+    n_units, n_features = codebook.shape
+    stride = n_units // 32 | 1  # Any centre gives exact winners, so a few units can pick it.
+    share = 1 / ((n_units + stride - 1) // stride)
+    peak = splat(0, np.float64, DOUBLES)
+    for j in range(0, n_features, DOUBLES):
+        mean = splat(0, np.float64, DOUBLES)
+        for unit in range(0, n_units, stride):
+            mean = multiply_add(doubles_at(codebook, unit, j), share, mean)
+        store_first(centre, (0, j), convert(mean, centre), n_features - j)
+    for unit in range(n_units):
+        for j in range(0, n_features, DOUBLES):
+            peak = maximum(absolute(doubles_at(codebook, unit, j) - doubles_at(centre, 0, j)), peak)
+    spread = lane_max(peak)
+    limit = 120 if codebook.itemsize == 4 else 1000
+    scale = math.ldexp(1.0, min(max(-math.frexp(spread)[1], -limit), limit))
+
+    _fill_roster(codebook, centre, scale, True, units)
+    least = second = np.float32(math.inf)
+    most = np.float32(0)
+    for unit in range(n_units):
+        bias = units.bias[unit]
+        if bias < second:
+            least, second = (bias, least) if bias < least else (least, bias)
+        most = bias if bias > most else most
+    # A NaN scale sends every row to the exhaustive scan, for a codebook wider than float64.
+    scale = scale if spread < math.inf else math.nan
+    return scale, math.sqrt(2.0 * (second if n_units > 1 else most)), math.sqrt(2.0 * most)
+
+
+@subroutine
+def _fill_roster(
+    points: np.ndarray, origin: np.ndarray, scale: float, in_order: bool, roster: Roster
+) -> None:
+    values, names, bias = roster
+    rows = stack_array(np.uint32, (PANEL,))
+    for panel in range(values.shape[0]):
+        first = panel * PANEL
+        for i in range(PANEL):
+            if in_order:
+                names[first + i] = first + i if first + i < points.shape[0] else -1
+            rows[i] = 0 if names[first + i] < 0 else names[first + i]
+        squared = splat(0, np.float64, PANEL)
+        for j in range(values.shape[1]):
+            w = (convert(load_column(points, rows, 0, j, PANEL), np.float64) - origin[0, j]) * scale
+            store(values, (panel, j, 0), convert(w, np.float32))
+            squared = multiply_add(w, w, squared)
+        used = load(names, first, PANEL) >= 0
+        store(bias, first, where(used, convert(squared * 0.5, np.float32), math.inf))

@@ -1,0 +1,139 @@
+"""Dividing the units into patches, and sorting rows so that a tile's rows share theirs."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fastsom.kernels.arrays import frozen
+from fastsom.kernels.core.compiler import kernel
+from fastsom.kernels.core.cpu import LANES, PANEL, padded
+from fastsom.kernels.core.sorting import sort_by_key
+from fastsom.kernels.core.team import Team, scratch
+from fastsom.kernels.core.threads import parallel, thread_count
+from fastsom.kernels.distances.metrics import EUCLIDEAN, exact_distance
+from fastsom.kernels.search.frame import Frame, frame_codebook, make_roster, points_of, unbiased
+from fastsom.kernels.search.patches import Patches
+from fastsom.kernels.search.scores import Request
+from fastsom.kernels.search.sweep import RowOrder, sweep
+from fastsom.kernels.update.sums import UnitSums, add_rows
+
+_GOLDEN_RATIO = 0.6180339887498949
+#: Small chunks stay in the cache and share out well; large ones make for tiles of closer rows.
+_ROWS_PER_PATCH_IN_A_CHUNK = 256
+
+
+class Partition(NamedTuple):
+    frame: Frame  # with its slots in the order of the patches
+    patches: Patches
+    home: np.ndarray  # each unit's patch
+
+    @property
+    def n_patches(self) -> int:
+        return len(self.patches.first_panel) - 1
+
+
+def spread_rows(n_rows: int, count: int) -> np.ndarray:
+    """`count` sorted row numbers, one from each stretch of the rows, in step with no period."""
+    if count >= n_rows:
+        return np.arange(n_rows)
+    steps = np.arange(count)
+    return ((steps + steps * _GOLDEN_RATIO % 1) * (n_rows / count)).astype(np.intp)
+
+
+def partition_units(frame: Frame, request: Request, n_patches: int) -> Partition:
+    """Patches from one step of k-means on the frame's points."""
+    points = frozen(points_of(frame))
+    sums = UnitSums.zeros(n_patches, points.shape[1])
+    add_rows(sums, points, _nearest(points, points[spread_rows(len(points), n_patches)]))
+    used = sums.mass > 0
+    centres = (sums.moments[used, : points.shape[1]] / sums.mass[used, None]).astype(np.float32)
+    home = _nearest(points, centres)
+    sizes = np.bincount(home, minlength=len(centres))
+    if not sizes.all():
+        used = sizes > 0
+        centres, sizes, home = centres[used], sizes[used], (np.cumsum(used) - 1)[home]
+
+    first_panel = np.concatenate([[0], np.cumsum(-(-sizes // PANEL))])
+    names, radius = np.full(PANEL * first_panel[-1], -1), np.empty(first_panel[-1], np.float32)
+    centres = frozen(centres)
+    radii = _distances_home(request.metric, points, centres, home)
+    # Within a patch the outermost units come first, so that later panels have smaller radii.
+    _fill_slots(np.argsort(-radii), home, radii, PANEL * first_panel, names, radius)
+    units, centre_roster = make_roster(points, names), make_roster(centres)
+    if request.by_gaps:
+        units, centre_roster = unbiased(units), unbiased(centre_roster)
+    return Partition(frame._replace(units=units), Patches(centre_roster, first_panel, radius), home)
+
+
+def sort_by_nearest_patch(X: np.ndarray, partition: Partition, request: Request) -> RowOrder:
+    """Order the rows by a rough search of the patches' centres."""
+    frame = partition.frame._replace(units=partition.patches.centres)
+    nearest = sweep(X, frame, request._replace(rough=True, runner_up=False)).unit[:, 0]
+    return sort_rows(nearest, np.arange(partition.n_patches), partition.n_patches)
+
+
+def sort_rows(guess: np.ndarray, patch_of_guess: np.ndarray, n_patches: int) -> RowOrder:
+    """Order the rows by `patch_of_guess[guess]`, within chunks. A guess of -1 counts as 0."""
+    threads = thread_count()
+    per_thread = len(guess) / (threads * _ROWS_PER_PATCH_IN_A_CHUNK * n_patches)
+    chunk = padded(-(-len(guess) // (threads * max(1, round(per_thread)))), LANES)
+    rows = np.empty(padded(len(guess), LANES), np.uint32)
+    _sort_chunks(-(-len(guess) // chunk), 2 * chunk, guess, patch_of_guess, n_patches, chunk, rows)
+    rows[len(guess) :] = rows[len(guess) - 1]
+    return RowOrder(rows, chunk)
+
+
+def _nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    found = sweep(points, frame_codebook(frozen(centres)), Request(EUCLIDEAN, rough=True))
+    return np.maximum(found.unit[:, 0], 0)
+
+
+@kernel
+def _distances_home(
+    metric: int, points: np.ndarray, centres: np.ndarray, home: np.ndarray
+) -> np.ndarray:
+    radii = np.empty(points.shape[0])
+    for point in range(points.shape[0]):
+        radii[point] = exact_distance(metric, points, point, centres, home[point])
+    return radii
+
+
+@kernel
+def _fill_slots(
+    outermost_first: np.ndarray,
+    home: np.ndarray,
+    radii: np.ndarray,
+    next_slot: np.ndarray,
+    names: np.ndarray,
+    radius: np.ndarray,
+) -> None:
+    for unit in outermost_first:
+        slot = next_slot[home[unit]]
+        next_slot[home[unit]] += 1
+        names[slot] = unit
+        if slot % PANEL == 0:
+            radius[slot // PANEL] = radii[unit] * (1 + 1e-6)
+
+
+@parallel
+def _sort_chunks(
+    team: Team,
+    guess: np.ndarray,
+    patch_of_guess: np.ndarray,
+    n_patches: int,
+    chunk: int,
+    rows: np.ndarray,
+) -> None:
+    keys = scratch(team, np.uint32, (chunk,))
+    numbers = scratch(team, np.uint32, (chunk,))
+    places = scratch(team, np.uint32, (n_patches,))
+    for i in range(chunk):
+        numbers[i] = i
+    for task in team:
+        first = task * chunk
+        guesses, in_order = guess[first : first + chunk], rows[first : first + chunk]
+        for i in range(guesses.shape[0]):
+            keys[i] = patch_of_guess[np.uint64(max(guesses[i], 0))]
+        sort_by_key(numbers[: guesses.shape[0]], keys, places, 0, in_order)
+        for i in range(guesses.shape[0]):
+            in_order[i] += first

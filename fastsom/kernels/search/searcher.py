@@ -1,0 +1,198 @@
+"""The exact winner search over the blocks of one set of rows, for any metric."""
+
+import math
+from collections.abc import Callable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fastsom.kernels.arrays import check_cells, frozen
+from fastsom.kernels.core.cpu import LANES
+from fastsom.kernels.distances.metrics import COSINE, EUCLIDEAN
+from fastsom.kernels.distances.sphere import as_angular, onto_sphere
+from fastsom.kernels.search.frame import frame_codebook
+from fastsom.kernels.search.gapped import GappedSearch
+from fastsom.kernels.search.partition import sort_by_nearest_patch, sort_rows, spread_rows
+from fastsom.kernels.search.patches import NO_PATCHES
+from fastsom.kernels.search.planner import WORTH_PLANNING, Plan, Planner, by_gaps
+from fastsom.kernels.search.scan import scan
+from fastsom.kernels.search.scores import Request
+from fastsom.kernels.search.sweep import AS_THEY_STAND, UNDECIDED, scoring_nanoseconds, sweep
+
+#: Up to this many rows, measuring every unit is quicker than framing the codebook.
+_FEW_ROWS = 3
+#: Beyond this many rows, as little as possible is kept for all of them at once.
+TALL = 1 << 22
+_NO_UNITS = np.empty(0, np.intp)
+
+Winners = tuple[np.ndarray, np.ndarray]
+
+
+class Search:
+    """Call `aim` with a codebook, then `find` with each block of the rows.
+
+    `take(row_numbers)` gives those rows as a dense array, in the dtype of the blocks and codebook.
+    With `missing`, NaN cells are left out of distances. `passes` is how many codebooks will follow
+    one another: each one's winners then help to search the next.
+    """
+
+    def __init__(
+        self,
+        take: Callable[[np.ndarray], np.ndarray],
+        n_rows: int,
+        metric: int,
+        missing: bool = False,
+        passes: int = 1,
+    ) -> None:
+        self._take, self._n_rows = take, n_rows
+        self._metric, self._missing, self._passes = metric, missing, passes
+        self._angular = metric >= COSINE
+        self._planner: Planner | None = None
+        #: For each block, the units that won in the last pass; and how many were searched then.
+        self._guesses: dict[int, np.ndarray] = {}
+        self._n_guessed = 0
+
+    def aim(self, codebook: np.ndarray, count: int = 1) -> None:
+        """Search `codebook` for the `count` (1 or 2) nearest units from now on."""
+        self._codebook = searched = frozen(codebook)
+        self._count = count
+        self._plan: Plan | None = None
+        #: The units that the plan searches, where they are not all; and those with no direction.
+        self._kept: np.ndarray | None = None
+        self._aimless = _NO_UNITS
+        self._gapped: GappedSearch | None = None
+        if self._n_rows <= _FEW_ROWS:
+            return
+        if self._angular and self._has_gaps:
+            self._gapped = GappedSearch(searched, self._metric)
+            return
+        if self._angular:
+            searched, aimless = onto_sphere(searched, self._metric)
+            if aimless.any():
+                self._kept, self._aimless = np.flatnonzero(~aimless), np.flatnonzero(aimless)
+                searched = searched[self._kept]
+        if len(searched) >= count:
+            self._make_plan(frozen(searched) if self._angular else searched)
+
+    def find(
+        self, block: np.ndarray, first_row: int, unit: np.ndarray, distance: np.ndarray
+    ) -> None:
+        """Fill `unit` and `distance`, as `empty_winners` makes them, for a `frozen` block.
+
+        A row with nothing observed gets unit -1 at distance NaN.
+        """
+        undecided: Any = slice(None)
+        if self._gapped:
+            self._gapped.fill(block, unit, distance)
+            undecided = unit[:, 0] < 0
+        elif self._plan is not None:
+            search = self._sweep_directions if self._angular else self._sweep
+            undecided = search(self._plan, block, first_row, unit, distance)
+        if undecided is not None:
+            numbers = np.arange(len(block))[undecided]
+            unit[undecided], exact = self._scan(frozen(block[undecided]), first_row + numbers)
+            if len(distance):
+                distance[undecided] = exact
+
+    def _make_plan(self, codebook: np.ndarray) -> None:
+        metric = EUCLIDEAN if self._angular else self._metric
+        missing = self._has_gaps
+        request = Request(metric, self._count == 2, missing=missing)
+        frame = frame_codebook(codebook)
+        large = self._n_rows * scoring_nanoseconds(*codebook.shape) > WORTH_PLANNING
+        distinct = _distinct_units(codebook, frame.units.bias, self._count) if large else None
+        if distinct is not None:
+            self._kept = distinct if self._kept is None else self._kept[distinct]
+            frame = frame_codebook(frozen(codebook[distinct]))
+        if self._n_guessed != len(frame.codebook):
+            self._guesses, self._n_guessed = {}, len(frame.codebook)
+
+        plan = Plan(frame, request)
+        plan = by_gaps(plan) if missing or metric != EUCLIDEAN else plan
+        if large and self._n_rows > 4 * LANES and math.isfinite(frame.scale):
+            self._planner = self._planner or Planner(self._as_swept, self._n_rows)
+            plan = self._planner.plan(plan, bool(self._guesses))
+        self._plan = plan
+
+    def _sweep(
+        self, plan: Plan, rows: np.ndarray, first_row: int, unit: np.ndarray, distance: np.ndarray
+    ) -> np.ndarray | None:
+        """Returns which rows are left undecided, if any are."""
+        frame, request, partition, sorts_rows = plan
+        order = AS_THEY_STAND
+        if partition and sorts_rows:
+            if first_row in self._guesses:
+                guesses = self._guesses[first_row].astype(np.intp, copy=False)
+                order = sort_rows(guesses, partition.home, partition.n_patches)
+            else:
+                order = sort_by_nearest_patch(rows, partition, request)
+        patches = partition.patches if partition else NO_PATCHES
+        found = sweep(rows, frame, request, patches=patches, order=order, into=(unit, distance))
+        if self._passes > 1 and self._planner:
+            kind = np.min_scalar_type(-len(frame.codebook)) if self._n_rows > TALL else np.intp
+            # Where units are left out, `unit` is about to be renumbered.
+            self._guesses[first_row] = unit[:, 0].astype(kind, copy=self._kept is not None)
+        undecided = unit[:, 0] < 0 if found.tally[UNDECIDED] else None
+        if self._kept is not None:
+            unit[:] = self._kept[unit]
+        return undecided
+
+    def _sweep_directions(
+        self, plan: Plan, rows: np.ndarray, first_row: int, unit: np.ndarray, distance: np.ndarray
+    ) -> np.ndarray | None:
+        directions, aimless_rows = onto_sphere(rows, self._metric)
+        if len(self._aimless) and not len(distance):
+            distance = np.empty(unit.shape)
+        undecided = self._sweep(plan, frozen(directions), first_row, unit, distance)
+        as_angular(distance)
+        if len(self._aimless):
+            unit[:], distance[:] = self._admit_aimless_units(unit, distance)
+        if undecided is None:
+            return None
+        unit[aimless_rows] = np.arange(self._count)
+        distance[aimless_rows[: len(distance)]] = 1.0
+        return undecided & ~aimless_rows
+
+    def _as_swept(self, row_numbers: np.ndarray) -> np.ndarray:
+        rows = frozen(self._take(row_numbers))
+        return frozen(onto_sphere(rows, self._metric)[0]) if self._angular else rows
+
+    @cached_property
+    def _has_gaps(self) -> bool:
+        """Whether NaN is common. Rows with a rare one can go to the exhaustive scan."""
+        return self._missing and bool(np.isnan(self._take(spread_rows(self._n_rows, 512))).any())
+
+    def _scan(self, rows: np.ndarray, row_numbers: np.ndarray) -> Winners:
+        check_cells("X", rows, row_numbers, nan_ok=self._missing)
+        if not self._missing:
+            return scan(rows, self._codebook, self._metric, self._count)
+        index = np.full((len(rows), self._count), -1)
+        distance = np.full(index.shape, np.nan)
+        seen = ~np.isnan(rows).all(axis=1)
+        index[seen], distance[seen] = scan(
+            frozen(rows[seen]), self._codebook, self._metric, self._count
+        )
+        return index, distance
+
+    def _admit_aimless_units(self, index: np.ndarray, distance: np.ndarray) -> Winners:
+        """A unit with no direction is at distance 1 from every row."""
+        extra = np.tile(self._aimless[: self._count], (len(index), 1))
+        index, distance = np.hstack([index, extra]), np.hstack([distance, np.ones(extra.shape)])
+        order = np.lexsort((index, distance))[:, : self._count]
+        return np.take_along_axis(index, order, 1), np.take_along_axis(distance, order, 1)
+
+
+def _distinct_units(codebook: np.ndarray, keys: np.ndarray, copies: int) -> np.ndarray | None:
+    """The first `copies` of each set of equal units, or None if few are equal.
+
+    Equal units tie for every row, and each tie would be measured. They have equal `keys`.
+    """
+    keys = np.sort(keys[: len(codebook)])
+    if np.count_nonzero(keys[1:] == keys[:-1]) < 1 + len(codebook) // 50:
+        return None
+    as_bytes = codebook.view(f"V{codebook.shape[1] * codebook.itemsize}")[:, 0]
+    order = as_bytes.argsort(kind="stable")
+    in_order = as_bytes[order]
+    surplus = order[copies:][in_order[copies:] == in_order[:-copies]]
+    return np.delete(np.arange(len(codebook)), surplus) if len(surplus) else None

@@ -1,0 +1,1 @@
+"""Moving the units: neighbourhoods, the batch sums and their smoothing, and the online step."""

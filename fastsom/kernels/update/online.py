@@ -1,0 +1,245 @@
+"""Online training: one row at a time, with the units in the lanes.
+
+The codebook is kept in blocks of BLOCK units, each stored feature by feature. A step is then one
+sweep, which applies the previous row's update to a block and measures it against the next row
+while it is in registers. Blocks that the neighbourhood cannot move are only measured.
+
+`find_winner` and `update` are the two halves of a step on their own.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fastsom.grid import Grid
+from fastsom.kernels.core.compiler import inlined, subroutine
+from fastsom.kernels.core.cpu import FLOATS
+from fastsom.kernels.core.memory import CACHE_LINE, flush_denormals, load, load_first, store
+from fastsom.kernels.core.simd import (
+    Lanes,
+    absolute,
+    lane_bits,
+    lane_min,
+    lowest_lane,
+    maximum,
+    minimum,
+    multiply_add,
+    splat,
+    square_root,
+    where,
+)
+from fastsom.kernels.core.team import Team
+from fastsom.kernels.core.threads import parallel
+from fastsom.kernels.distances.metrics import CHEBYSHEV, CORRELATION, COSINE, EUCLIDEAN
+from fastsom.kernels.update.neighborhoods import influence, squared_support
+
+BLOCK = 4 * FLOATS
+
+
+class OnlineMap(NamedTuple):
+    blocks: np.ndarray  # `(blocks, d, BLOCK)`
+    padding: np.ndarray  # for each lane, 0, or inf if it holds no unit
+    distances: np.ndarray  # for each lane, from the latest row; only their order means anything
+    rates: np.ndarray  # for each lane, the share of the way that it moves to the latest row
+    squared_offsets: np.ndarray  # the grid's
+    neighborhood: int
+    metric: int
+
+
+def online_map(codebook: np.ndarray, grid: Grid, neighborhood: int, metric: int) -> OnlineMap:
+    """A copy of a `(units, d)` codebook, laid out for online steps."""
+    n_units, n_features = codebook.shape
+    n_blocks = -(-n_units // BLOCK)
+    lanes = np.zeros((n_blocks * BLOCK, n_features), codebook.dtype)
+    lanes[:n_units] = codebook
+    blocks = _aligned_zeros(lanes.size, codebook.dtype).reshape(n_blocks, n_features, BLOCK)
+    blocks[:] = lanes.reshape(n_blocks, BLOCK, n_features).transpose(0, 2, 1)
+    padding, distances, rates = (_aligned_zeros(len(lanes) + BLOCK, lanes.dtype) for _ in range(3))
+    padding[n_units:] = np.inf
+    offsets = grid.squared_offsets.astype(codebook.dtype)
+    return OnlineMap(blocks, padding, distances, rates, offsets, neighborhood, metric)
+
+
+def codebook_of(som: OnlineMap, n_units: int) -> np.ndarray:
+    """A `(units, d)` copy of the weights."""
+    return som.blocks.transpose(0, 2, 1).reshape(-1, som.blocks.shape[1])[:n_units].copy()
+
+
+def step_nanoseconds(som: OnlineMap) -> float:
+    """About how long one step takes."""
+    return 100 + som.blocks.size * som.blocks.itemsize / (2 * FLOATS)
+
+
+def take_steps(
+    som: OnlineMap, X: np.ndarray, sigmas: np.ndarray, learning_rates: np.ndarray, missing: bool
+) -> None:
+    """One step for each row of X, in order. The squares of X and of the weights must be finite."""
+    _take_steps(1, 0, som, X, sigmas, learning_rates, som.metric == EUCLIDEAN and not missing)
+
+
+def _aligned_zeros(size: int, dtype: np.dtype) -> np.ndarray:
+    room = np.zeros(size + CACHE_LINE, dtype)
+    return room[-room.ctypes.data % CACHE_LINE // room.itemsize :][:size]
+
+
+@parallel
+def _take_steps(
+    team: Team,
+    som: OnlineMap,
+    X: np.ndarray,
+    sigmas: np.ndarray,
+    learning_rates: np.ndarray,
+    fused: bool,
+) -> None:
+    # A weight that follows a feature of zeros decays into the denormal range and stays there.
+    flushed_before = flush_denormals(True)
+    last = X.shape[0] - 1
+    winner = find_winner(som, X, 0)
+    for row in range(last):
+        if fused:
+            fill_rates(
+                som.rates,
+                som.squared_offsets,
+                som.neighborhood,
+                winner,
+                sigmas[row],
+                learning_rates[row],
+            )
+            winner = _update_and_find_next(som, X, row)
+        else:
+            update(som, X, row, winner, sigmas[row], learning_rates[row])
+            winner = find_winner(som, X, row + 1)
+    update(som, X, last, winner, sigmas[last], learning_rates[last])
+    flush_denormals(flushed_before)
+
+
+@subroutine
+def fill_rates(
+    rates: np.ndarray,
+    squared_offsets: np.ndarray,
+    neighborhood: int,
+    winner: int,
+    sigma: float,
+    learning_rate: float,
+) -> None:
+    """Set each unit's `learning_rate * h`; a Gaussian's is 0 below the dtype's epsilon.
+
+    `rates` needs FLOATS entries to spare.
+    """
+    n_rows, n_cols = squared_offsets.shape[1] // 2 + 1, squared_offsets.shape[2] // 2 + 1
+    winner_row, winner_col = winner // n_cols, winner % n_cols
+    epsilon = 2.0**-23 if rates.itemsize == 4 else 2.0**-52
+    support = squared_support(neighborhood, sigma, math.log(max(learning_rate / epsilon, 1.0)))
+    for row in range(n_rows):
+        for col in range(0, n_cols, FLOATS):
+            at = (winner_row & 1, n_rows - 1 + row - winner_row, n_cols - 1 + col - winner_col)
+            squared = load_first(squared_offsets, at, FLOATS, n_cols - col)
+            rate = splat(0, rates, FLOATS)
+            if lane_bits(squared <= support) & (1 << min(n_cols - col, FLOATS)) - 1:
+                rate = influence(neighborhood, squared, sigma, support) * learning_rate
+            store(rates, row * n_cols + col, rate)  # The next row overwrites what runs over.
+    store(rates, n_rows * n_cols, splat(0, rates, FLOATS))
+
+
+@subroutine
+def update(
+    som: OnlineMap, X: np.ndarray, row: int, winner: int, sigma: float, learning_rate: float
+) -> None:
+    """Move the winner's neighbourhood towards a row, in the features that the row has."""
+    blocks = som.blocks
+    fill_rates(som.rates, som.squared_offsets, som.neighborhood, winner, sigma, learning_rate)
+    for block in range(blocks.shape[0]):
+        rate = load(som.rates, block * BLOCK, BLOCK)
+        if lane_bits(rate > 0):
+            for j in range(blocks.shape[1]):
+                x = X[row, j]
+                if x == x:
+                    w = load(blocks, (block, j, 0), BLOCK)
+                    store(blocks, (block, j, 0), multiply_add(rate, x - w, w))
+
+
+@subroutine
+def find_winner(som: OnlineMap, X: np.ndarray, row: int) -> int:
+    """The unit nearest to a row, in the features that the row has."""
+    blocks, metric = som.blocks, som.metric
+    nearest = splat(math.inf, blocks, BLOCK)
+    for block in range(blocks.shape[0]):
+        total = load(som.padding, block * BLOCK, BLOCK)
+        if metric >= COSINE:
+            total -= _similarities(blocks, block, X, row, metric == CORRELATION)
+        else:
+            for j in range(blocks.shape[1]):
+                x = X[row, j]
+                if x == x:
+                    gap = x - load(blocks, (block, j, 0), BLOCK)
+                    if metric == EUCLIDEAN:
+                        total = multiply_add(gap, gap, total)
+                    elif metric == CHEBYSHEV:
+                        total = maximum(absolute(gap), total)
+                    else:
+                        total += absolute(gap)
+        store(som.distances, block * BLOCK, total)
+        nearest = minimum(total, nearest)
+    return _first_at(som, nearest)
+
+
+@inlined
+def _update_and_find_next(som: OnlineMap, X: np.ndarray, row: int) -> int:
+    blocks = som.blocks
+    n_blocks, n_features, _ = blocks.shape
+    nearest = splat(math.inf, blocks, BLOCK)
+    for turn in range(n_blocks):
+        # Going back and forth starts each sweep on the blocks that are still in the cache.
+        block = n_blocks - 1 - turn if row & 1 else turn
+        total = load(som.padding, block * BLOCK, BLOCK)
+        rate = load(som.rates, block * BLOCK, BLOCK)
+        if lane_bits(rate > 0):
+            for j in range(n_features):
+                w = load(blocks, (block, j, 0), BLOCK)
+                w = multiply_add(rate, X[row, j] - w, w)
+                store(blocks, (block, j, 0), w)
+                gap = X[row + 1, j] - w
+                total = multiply_add(gap, gap, total)
+        else:
+            for j in range(n_features):
+                gap = X[row + 1, j] - load(blocks, (block, j, 0), BLOCK)
+                total = multiply_add(gap, gap, total)
+        store(som.distances, block * BLOCK, total)
+        nearest = minimum(total, nearest)
+    return _first_at(som, nearest)
+
+
+@inlined
+def _first_at(som: OnlineMap, nearest: Lanes) -> int:
+    """The lowest unit whose distance is the least of `nearest`."""
+    least = lane_min(nearest)
+    winner = 0
+    for block in range(som.blocks.shape[0] - 1, -1, -1):  # No early exit: it would mispredict.
+        lanes = lane_bits(load(som.distances, block * BLOCK, BLOCK) == least)
+        winner = block * BLOCK + lowest_lane(lanes | 1 << BLOCK - 1) if lanes else winner
+    return winner
+
+
+@inlined
+def _similarities(blocks: np.ndarray, block: int, X: np.ndarray, row: int, centred: bool) -> Lanes:
+    """Each unit's cosine or correlation with a row, times the row's length."""
+    w_origin = w_mean = product = squared = splat(0, blocks, BLOCK)
+    x_origin = x_mean = 0.0
+    if centred:
+        # Measuring from the first value makes a constant row or unit exactly zero.
+        count = 0
+        for j in range(blocks.shape[1]):
+            if X[row, j] == X[row, j]:
+                if count == 0:
+                    x_origin, w_origin = X[row, j], load(blocks, (block, j, 0), BLOCK)
+                x_mean += X[row, j] - x_origin
+                w_mean += load(blocks, (block, j, 0), BLOCK) - w_origin
+                count += 1
+        x_mean, w_mean = x_mean / count, w_mean / count
+    for j in range(blocks.shape[1]):
+        if X[row, j] == X[row, j]:
+            w = load(blocks, (block, j, 0), BLOCK) - w_origin - w_mean
+            product = multiply_add(w, X[row, j] - x_origin - x_mean, product)
+            squared = multiply_add(w, w, squared)
+    return where(squared > 0, product / square_root(squared), 0)

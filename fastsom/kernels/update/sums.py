@@ -1,0 +1,157 @@
+"""Per-unit sums of the rows that each unit wins: the first half of a batch epoch.
+
+The work is shared out in two ways, and neither changes a bit of the result with the number of
+threads. Long runs of rows are cut into fixed parts, whose sums are added in order. Within a part,
+each thread owns a range of units and adds their rows in row order.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from fastsom.kernels.core.compiler import kernel
+from fastsom.kernels.core.cpu import DOUBLES, padded
+from fastsom.kernels.core.memory import CACHE_LINE, load, prefetch, store
+from fastsom.kernels.core.simd import multiply_add, where
+from fastsom.kernels.core.sorting import sort_by_key
+from fastsom.kernels.core.team import Team, scratch
+from fastsom.kernels.core.threads import parallel, thread_count
+from fastsom.kernels.distances.metrics import doubles_at
+
+_BATCH = 1024
+_WIDE = 256
+#: This many make it cheap to clear and merge a part's sums.
+_ROWS_PER_UNIT_IN_A_PART = 24
+_NO_VALUES = np.empty(0)
+_WORTH_SHARING = 50_000
+#: Owners have the units from one bound to the next.
+_ONE_OWNER = np.array([0, np.iinfo(np.int64).max])
+
+
+class UnitSums(NamedTuple):
+    """Weighted float64 totals over the rows that each unit wins. Those of two blocks add up."""
+
+    #: `(units, width)`: the d sums, then room up to whole registers. With missing values there
+    #: are two such halves, and the second holds the weight on which each feature was observed.
+    moments: np.ndarray
+    #: `(units, 3)`: the weight of the rows; that of the rows with a distance; their distances.
+    tallies: np.ndarray
+
+    @classmethod
+    def zeros(cls, n_units: int, n_features: int, missing: bool = False) -> "UnitSums":
+        width = padded(n_features + 1, DOUBLES) * (2 if missing else 1)
+        return cls(np.zeros((n_units, width)), np.zeros((n_units, 3)))
+
+    @property
+    def mass(self) -> np.ndarray:
+        return self.tallies[:, 0]
+
+    @property
+    def mean_distance(self) -> float:
+        return _mean_distance(self.tallies)
+
+
+@kernel
+def _mean_distance(tallies: np.ndarray) -> float:
+    mass = distance = 0.0
+    for unit in range(tallies.shape[0]):
+        mass, distance = mass + tallies[unit, 1], distance + tallies[unit, 2]
+    return distance / mass
+
+
+def add_rows(
+    sums: UnitSums,
+    X: np.ndarray,
+    winners: np.ndarray,
+    distances: np.ndarray | None = None,
+    weights: np.ndarray | None = None,
+) -> None:
+    """Add each row to its winner's sums. A row whose winner is -1 is left out, and
+    `distances` may stop short of the rows."""
+    n_rows, n_units = len(X), len(sums.tallies)
+    values = (
+        X,
+        winners,
+        _NO_VALUES if distances is None else distances,
+        _NO_VALUES if weights is None else weights,
+    )
+    # Very wide sums are taken unit by unit, so that each stays in the nearest cache meanwhile.
+    sorted_batch = 16 * _BATCH if X.shape[1] >= _WIDE else None
+    cost = n_rows * (2 + 0.15 * X.shape[1])
+    if cost < _WORTH_SHARING:
+        _add_rows(1, 0, *values, _ONE_OWNER, sums.moments[None], sums.tallies[None], sorted_batch)
+        return
+    n_parts = min(max(n_rows // max(_ROWS_PER_UNIT_IN_A_PART * n_units, 4096), 1), 32)
+    n_owners = min(-(-thread_count() // n_parts), n_units)
+    bounds = _ONE_OWNER
+    if n_owners > 1:
+        sample = np.sort(winners[:: n_rows // (64 * n_owners) | 1])
+        inner = sample[len(sample) * np.arange(1, n_owners) // n_owners].clip(0)
+        bounds = np.concatenate([_ONE_OWNER[:1], inner, _ONE_OWNER[1:]])
+    # The spare units keep two threads from writing to one cache line.
+    parts = [
+        total[None] if n_parts == 1 else np.zeros((n_parts, n_units + 8, total.shape[1]))
+        for total in sums
+    ]
+    n_tasks = n_parts * n_owners
+    _add_rows(n_tasks, cost / n_tasks, *values, bounds, *parts, sorted_batch)
+    if n_parts > 1:
+        for total, part in zip(sums, parts, strict=True):
+            total += part.sum(axis=0)[:n_units]
+
+
+@parallel
+def _add_rows(
+    team: Team,
+    X: np.ndarray,
+    winners: np.ndarray,
+    distances: np.ndarray,
+    weights: np.ndarray,
+    bounds: np.ndarray,
+    part_moments: np.ndarray,
+    part_tallies: np.ndarray,
+    sorted_batch: int | None,
+) -> None:
+    n_rows, n_features = X.shape
+    n_parts, n_units, width = part_moments.shape
+    missing, half = width > n_features + DOUBLES, width // 2
+    batch = _BATCH if sorted_batch is None else sorted_batch
+    chosen = scratch(team, np.uint32, (batch + 1,))
+    mine = chosen if sorted_batch is None else scratch(team, np.uint32, (batch,))
+    places = scratch(team, np.uint32, (n_units,))
+    for task in team:
+        part, owner = task % n_parts, task // n_parts
+        moments, tallies = part_moments[part], part_tallies[part]
+        low, high = bounds[owner], min(bounds[owner + 1], n_units)
+        stop = (part + 1) * n_rows // n_parts
+        for first in range(part * n_rows // n_parts, stop, batch):
+            count = 0
+            for candidate in range(first, min(first + batch, stop)):
+                chosen[np.uint64(count)] = candidate
+                winner = winners[np.uint64(candidate)]
+                count += (low <= winner) & (winner < high)
+            if sorted_batch is not None:
+                sort_by_key(chosen[:count], winners, places[low:high], low, mine)
+            for i in range(count):
+                if n_features > DOUBLES:
+                    ahead = mine[min(i + 1 + 512 // n_features, count - 1)]
+                    for j in range(0, n_features + DOUBLES, CACHE_LINE // X.itemsize):
+                        prefetch(X, (ahead, j))
+                row = mine[i]
+                unit = np.uint64(winners[row])
+                weight = weights[row] if weights.shape[0] else 1.0
+                tallies[unit, 0] += weight
+                if np.int64(row) < distances.shape[0]:
+                    tallies[unit, 1] += weight
+                    tallies[unit, 2] += weight * distances[row]
+                for j in range(0, n_features, DOUBLES):
+                    x = doubles_at(X, np.int64(row), j)
+                    if missing:
+                        seen = load(moments, (unit, half + j), DOUBLES)
+                        store(moments, (unit, half + j), where(x == x, seen + weight, seen))
+                        x = where(x == x, x, 0)
+                    store(
+                        moments,
+                        (unit, j),
+                        multiply_add(x, weight, load(moments, (unit, j), DOUBLES)),
+                    )
