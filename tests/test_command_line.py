@@ -58,6 +58,15 @@ def test_each_command_shows_an_example(name):
     assert f"  fastsom {name} " in run(f"{name} --help").stdout
 
 
+def test_long_ids_keep_their_digits():
+    ids = ["20000000000", "123456789012345", "100000000000"]
+    Path("ids.csv").write_text("id,x\n" + "".join(f"{it},{n}.5\n" for n, it in enumerate(ids)))
+    pd.read_csv("ids.csv").to_excel("ids.xlsx", index=False)
+    for name in "ids.csv", "ids.xlsx":
+        printed = run(f"normalize {name} --method range").stdout.splitlines()
+        assert [line.split(",")[0] for line in printed[1:]] == ids
+
+
 def test_describe_prints_json_alone_on_stdout():
     Path("gaps.csv").write_text("id,x,y,kind\n1,1,NA,a\n2,2,4,b\n3,6,8,a\n")
     result = run("describe gaps.csv --label 4 --json")

@@ -79,6 +79,12 @@ FORMS = {
     "comments": lines("# " + HEADER, BODY[0], "# checked", *BODY[1:]),
     "footer": CLEAN + "Source: the survey\n",
     "totals": CLEAN + "7.875,12960,9,Total\n",
+    "statistics": CLEAN + "1.9,3240,2.25,Mean\n1.6,3270,3.2,SD\n",
+    "title as wide as the table": lines("Field,North,Year,2024", HEADER, *BODY),
+    "spaced title as wide as the table": lines("Wells of the north", CLEAN.replace(",", " ")),
+    "spaced row of units": lines(HEADER, "cm,kg,m,text", *BODY).replace(",", " "),
+    "spaces and tabs, windows": CLEAN.replace(",", " \t ").replace("\n", " \r\n\t"),
+    "addresses": lines(HEADER + ",at", *(f"{BODY[n]},{n + 7} {'ABCD'[n]}ve" for n in range(4))),
     "decomposed accent": CLEAN.replace("Ö", "O\u0308", 1),
     "r row names": lines(HEADER, *(f'"{n}",{line}' for n, line in enumerate(BODY, 1))),
     "line break in a cell": lines(HEADER + ",note", *(f'{line},"a\n""b"""' for line in BODY)),
@@ -119,6 +125,7 @@ def test_a_row_of_missing_marks_is_a_row_and_none_can_be_a_class(read):
         ("a,a\n1,2\n", ["a", "a_2"], [[1, 2]]),
         ("name\tx\nwell 1\t2.5\nwell 2\t3\n", ["x"], [[2.5], [3]]),
         ("top depth  net pay\n1.5  2\n3  4.5\n", ["top depth", "net pay"], [[1.5, 2], [3, 4.5]]),
+        ("who,x\nAda,2.5\nBo,3\nMax,1\n", ["x"], [[2.5], [3], [1]]),
         ("tag,x\n#1,2.5\n#2,3\n", ["x"], [[2.5], [3]]),
         ("at,2019,2020\na,1.5,2\nb,3,4\nc,5,7\n", ["2019", "2020"], [[1.5, 2], [3, 4], [5, 7]]),
         ("0,1\n1.5,2.5\n0.1,0.4\n5,7\n", ["0", "1"], [[1.5, 2.5], [0.1, 0.4], [5, 7]]),
@@ -138,6 +145,7 @@ def test_small_and_odd_tables(read, content, names, rows):
         ),
         (CLEAN.replace("1.5", "oops"), "line 2 .*'oops'"),
         (lines(*BODY).replace("1.5", "oops"), "line 1 .*'oops'.*--header"),
+        ("oops,2.5\n1.5,2\n2.5,3\n4.5,2\n", "line 1 .*'oops'.*--header"),
         (CLEAN.replace("560", "inf"), "line 4 .*'inf' is not a finite number"),
         (FORMS["units"].replace("560 kg", "560 g"), "line 4 .*'560 g'"),
         (CLEAN.replace("560,", ""), "line 4 has 3 cells where the others have 4"),
@@ -171,6 +179,12 @@ def test_faults_far_down_a_long_file_have_their_line(read):
         read(lines("a,b", *rows, "7", "1,2"))
 
 
+def test_a_quoted_header_of_many_columns(read):
+    names = [f"gene {number}" for number in range(12_000)]
+    content = lines(",".join(f'"{name}"' for name in names), ",".join(["0.5"] * len(names)))
+    assert read(content).names == names
+
+
 def test_options_settle_what_is_ambiguous(read):
     thousands = "a\tb\n1,200\t5\n3,400\t6\n"
     assert read(thousands, decimal=".").matrix()[0, 0] == 1200
@@ -190,7 +204,7 @@ def test_written_numbers_come_back(tmp_path_factory, rows, dialect):
     path = tmp_path_factory.mktemp("numbers") / "table.txt"
     pd.DataFrame(rows, columns=list("abc")).to_csv(path, sep=dialect[0], decimal=dialect[1])
     table = read_table(path)
-    np.testing.assert_allclose(table.matrix(table.columns[-3:]), rows, rtol=1e-12, atol=1e-300)
+    np.testing.assert_array_equal(table.matrix(table.columns[-3:]), rows)
 
 
 def test_workbook_with_a_cover_sheet_a_title_and_numbers_as_text(tmp_path):

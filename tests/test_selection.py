@@ -31,6 +31,8 @@ def table(tmp_path):
         ("CustomerID", COUNTS),
         ("sample_id", CLASSES),
         ("No.", RANDOM.permutation(99)[:30]),
+        ("customerid", RANDOM.permutation(999)[:30]),
+        ("Sample code number", [7, 7, *RANDOM.permutation(999)[:28]]),
     ],
 )
 def test_an_id_is_left_out_with_its_reason(table, name, values):
@@ -43,6 +45,11 @@ def test_an_id_is_left_out_with_its_reason(table, name, values):
 @pytest.mark.parametrize("name", ["acid", "NO", "year", "humid"])
 def test_whole_numbers_that_measure_stay_features(table, name):
     assert select_columns(table(**{name: CLASSES}, x=X, n=COUNTS)).names == [name, "x", "n"]
+
+
+def test_dates_written_as_numbers_are_left_out(table):
+    wells = table(x=X, start_date=20240101 + CLASSES, timestamp=1_700_000_000 + COUNTS, date=COUNTS)
+    assert select_columns(wells).names == ["x", "date"]
 
 
 def test_a_headerless_file_loses_its_row_number_and_its_class(table):
@@ -100,3 +107,8 @@ def test_without_names_columns_match_by_order_past_an_id(table):
         assert [column.number for column in match_columns(wells, names, 2).features] == [2, 3]
     with pytest.raises(FileError, match="needs 3 columns and the file has 2"):
         match_columns(wells, ["x", "y", "z"], 3)
+
+
+def test_the_first_lines_of_a_headerless_file_match_past_their_one_class(table):
+    wells = table(header=False, x=X[:4], y=Y[:4], kind=CLASSES[:4])
+    assert [column.number for column in match_columns(wells, ["x", "y"], 2).features] == [1, 2]

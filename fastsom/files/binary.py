@@ -1,6 +1,5 @@
 """Tables that are stored as typed columns: Parquet and .npy."""
 
-from io import BytesIO
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +11,7 @@ from fastsom.files.table import FileError, Table, make_columns
 
 def read_parquet(content: bytes) -> Table:
     try:
-        stored = pyarrow.parquet.ParquetFile(BytesIO(content)).read()
+        stored = pyarrow.parquet.ParquetFile(pa.BufferReader(content)).read()
     except (pa.ArrowException, OSError) as error:
         raise FileError(f"this Parquet file is damaged or cut short ({error})") from None
     return _typed_table(stored.column_names, [part.combine_chunks() for part in stored.columns])

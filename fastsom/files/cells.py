@@ -5,14 +5,14 @@ import re
 from collections.abc import Collection, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from functools import partial
+from typing import Any
 
 import numpy as np
-import pandas as pd
 import pyarrow as pa
+import pyarrow.csv
 
 from fastsom.files.lines import Lines, find_byte
-from fastsom.files.numerals import MISSING
+from fastsom.files.numerals import MISSING, plain_numbers, tidy_cells
 from fastsom.files.table import FileError, counted, shorten
 
 # As a delimiter, a space stands for any run of spaces and tabs.
@@ -26,6 +26,8 @@ _LEAST_BLOCK_LINES = 2000
 def split(text: str, delimiter: str) -> list[str]:
     if '"' not in text:
         return text.split(None if delimiter == SPACES else delimiter)
+    if delimiter not in text and delimiter != SPACES:  # It may be longer than `csv` lets a cell be.
+        return [text.strip().strip('"')]
     if delimiter == SPACES:
         return [bare or quoted.replace('""', '"') for quoted, bare in _WORD.findall(text)]
     try:
@@ -71,56 +73,79 @@ def cut_columns(
     if not lines:
         raise FileError("the file has no rows of data")
     step = max(_LEAST_BLOCK_LINES, _BLOCK_CELLS // width)
-    blocks = [lines[start : start + step] for start in range(0, len(lines), step)]
-    texts = set(range(width)).difference(numeric)
-    parse = partial(_parse_block, delimiter=delimiter, width=width, texts=texts, decimal=decimal)
+    numbers = dict(zip(numeric, np.empty((len(numeric), len(lines))), strict=True))
+
+    def cut(start: int) -> dict[int, pa.Array]:
+        """Puts a block's numbers in their place, and returns its columns of text."""
+        block = _cut_block(lines[start : start + step], delimiter, width, numbers.keys(), decimal)
+        texts = dict(enumerate(block))
+        for index, column in numbers.items():
+            if texts[index].type == pa.float64():
+                column[start : start + step] = texts.pop(index).to_numpy(zero_copy_only=False)
+        return texts
+
     threads = ThreadPoolExecutor(pa.cpu_count())
     try:
-        frame = pd.concat(threads.map(parse, blocks), ignore_index=True)
+        blocks = list(threads.map(cut, range(0, len(lines), step)))
     finally:
         threads.shutdown(cancel_futures=True)
-    kinds = [dtype.kind for dtype in frame.dtypes]
-    plain = [column for column in numeric if kinds[column] in "iuf"]
+    plain = set(numeric).difference(*blocks)
     if len(plain) < len(numeric):
         return cut_columns(lines, delimiter, width, plain, decimal)
-    # With its NaNs left as they are, a column of fractions is not copied.
     return [
-        pa.array(cells, pa.large_string()) if index in texts else pa.array(cells.to_numpy(float))
-        for index, cells in frame.items()
+        pa.array(numbers[index]) if index in plain else pa.concat_arrays([b[index] for b in blocks])
+        for index in range(width)
     ]
 
 
-def _parse_block(
-    lines: Lines, delimiter: str, width: int, texts: set[int], decimal: str
-) -> pd.DataFrame:
-    def parse(content: bytes | np.ndarray) -> pd.DataFrame:
-        return pd.read_csv(
-            pa.BufferReader(pa.py_buffer(content)),
-            sep=r"\s+" if delimiter == SPACES else delimiter,
-            header=None,
-            # Inferring floats is quicker than asking for them.
-            dtype=dict.fromkeys(texts, str),
-            low_memory=False,
-            decimal=decimal,
-            skipinitialspace=True,
-            na_values=MISSING,
-            keep_default_na=False,
+def _cut_block(
+    lines: Lines, delimiter: str, width: int, numeric: Collection[int], decimal: str
+) -> list[pa.Array]:
+    def parse(content: Any, floats: Collection[int]) -> list[pa.Array]:
+        types = {str(i): pa.float64() if i in floats else pa.large_string() for i in range(width)}
+        table = pyarrow.csv.read_csv(
+            pa.py_buffer(content),
+            pyarrow.csv.ReadOptions(
+                use_threads=False, block_size=len(content) + 1, column_names=list(types)
+            ),
+            pyarrow.csv.ParseOptions(delimiter=delimiter, newlines_in_values=len(quotes) > 0),
+            pyarrow.csv.ConvertOptions(
+                column_types=types,
+                null_values=MISSING,
+                strings_can_be_null=True,
+                decimal_point=decimal,
+            ),
         )
+        if len(table) != len(lines):
+            raise FileError(f"a quote is left open in lines {lines.numbers[0]} and below")
+        return [column.chunk(0) for column in table.combine_chunks().columns]
 
-    with suppress(ValueError):
-        frame = parse(lines.content)
-        if frame.shape == (len(lines), width) and _none_short(lines, delimiter, frame):
-            return frame
-    pairs = zip(lines.texts, lines.numbers.tolist(), strict=True)
-    tidy = [_tidied(text, number, delimiter, width) for text, number in pairs]
-    return parse("\n".join(tidy).encode())
+    content = _single_spaced(lines.content) if delimiter == SPACES else lines.content
+    quotes, texts = find_byte(content, '"'), None
+    # Arrow does not see a quote that opens after a space.
+    if delimiter == SPACES or not np.any(content[quotes - 1] == ord(" ")):
+        with suppress(ValueError):
+            return parse(content, numeric)
+        with suppress(ValueError):
+            texts = parse(content, ())
+    if texts is None:
+        pairs = zip(lines.texts, lines.numbers.tolist(), strict=True)
+        tidy = [_tidied(text, number, delimiter, width) for text, number in pairs]
+        texts = parse("\n".join(tidy).encode(), ())
+    for index in numeric:
+        numbers = plain_numbers(tidy_cells(texts[index]), decimal)
+        texts[index] = texts[index] if numbers is None else pa.array(numbers)
+    return texts
 
 
-def _none_short(lines: Lines, delimiter: str, frame: pd.DataFrame) -> bool:
-    """pandas pads a short line without a word, so each that ends in a gap is counted again."""
-    doubtful = lines.array.filter(frame.iloc[:, -1].isna().to_numpy())
-    texts = (text.rstrip("\r\n") for text in doubtful.to_pylist())
-    return all(len(split(text, delimiter)) == frame.shape[1] for text in texts)
+def _single_spaced(content: np.ndarray) -> np.ndarray:
+    """`content` with one space between cells, and none at the ends of lines."""
+    content = np.where(content == ord("\t"), np.uint8(ord(" ")), content)
+    for look in (-1, 1):
+        blank_beside = np.roll(content <= ord(" "), look)
+        blank_beside[min(look, 0)] = True
+        content = content[(content != ord(" ")) | ~blank_beside]
+    return content
 
 
 def _tidied(text: str, number: int, delimiter: str, width: int) -> str:

@@ -2,11 +2,12 @@
 
 import re
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, islice
 
 from fastsom.files.cells import SPACES, cut_columns, join_quoted, split
 from fastsom.files.layout import (
     HEAD_ROWS,
+    SAMPLE_CELLS,
     Layout,
     find_layout,
     preamble_notes,
@@ -32,7 +33,7 @@ def read_delimited(lines: Lines, options: ReadOptions) -> Table:
     rows = [split(_uncommented(text), delimiter) for text in head.texts]
     width = usual_width(rows)[0]
     rows = [_fitted(row, width) for row in rows]
-    layout = find_layout(rows, options.header)
+    layout = find_layout(rows, options.header, spaced=delimiter == SPACES)
     names = None if layout.header is None else rows[layout.header]
     if names is None and layout.start and options.header is None:
         names = _uneven_header(head, rows, layout.start, delimiter)
@@ -46,7 +47,8 @@ def read_delimited(lines: Lines, options: ReadOptions) -> Table:
         notes.append(f"skipped line {body.numbers[-1]} below the data: {shorten(body.text(-1))}")
         body = body[:-1]
     first = [row for row in rows[layout.start :] if len(row) == width]
-    options = replace(options, decimal=options.decimal or decimal_evidence(chain(*first))[0])
+    sample = islice(chain(*first), SAMPLE_CELLS)
+    options = replace(options, decimal=options.decimal or decimal_evidence(sample)[0])
     decimal = options.decimal or "."
     cells = cut_columns(body, delimiter, width, _plain_columns(first, decimal), decimal)
     return text_table(names, cells, body.numbers, options, notes, "," if delimiter == ";" else None)

@@ -18,9 +18,16 @@ Row = Sequence[str]
 HEAD_ROWS = 200
 _HEAD_COLUMNS = 200
 _TYPED_ROWS = 30
+_MOST_SUMMARY_ROWS = 10
 # The decimal mark is judged from about this many cells, spread over the file.
 SAMPLE_CELLS = 10_000
 _SUMMARY = re.compile(r"((grand )?totals?|sum|summe|gesamt|mean|average):?", re.IGNORECASE)
+# These can be names too, so they mark a summary only below one of the others.
+_STATISTIC = re.compile(r"(median|min(imum)?|max(imum)?|sd|std? ?(dev)?|count|n):?", re.IGNORECASE)
+_UNIT = re.compile(
+    r"[(\[].*|.*[/%°^²³$€£].*|-|[kMGcdmµnp]?(g|m|s|l|L|Hz|Pa|V|A|W|J|N|K|mol|bar)\d?"
+    r"|min|h|ppm|deg|(day|year|count|unit)s?"
+)
 
 
 @dataclass(frozen=True)
@@ -37,8 +44,11 @@ def usual_width(rows: Sequence[Row]) -> tuple[int, int]:
     return Counter(map(len, reversed(rows))).most_common(1)[0]
 
 
-def find_layout(rows: Sequence[Row], header: bool | None) -> Layout:
-    """The layout of a table that starts with `rows`, none of which is blank."""
+def find_layout(rows: Sequence[Row], header: bool | None, spaced: bool = False) -> Layout:
+    """The layout of a table that starts with `rows`, none of which is blank.
+
+    Where cells are `spaced`, a title can have as many words as the table has columns.
+    """
     full_width = usual_width(rows)[0]
     width = min(full_width, _HEAD_COLUMNS)
     # A row of another width is cut to less, so that it stays uneven.
@@ -61,10 +71,13 @@ def find_layout(rows: Sequence[Row], header: bool | None) -> Layout:
     worded = [
         index
         for index, row in enumerate(rows[:data])
-        if len(row) == width and 2 * count(row, is_word) >= len(numeric) and _is_full(row)
+        if len(row) == width
+        and 2 * count(row, is_word) >= len(numeric)
+        and count(row, is_word) > count(row, _is_fraction)
+        and _is_full(row)
     ]
     if worded and header is not False:
-        names = max(worded, key=lambda index: len(set(rows[index]) - {""}))
+        names = max(worded, key=lambda index: _rank_as_header(rows[index], index * spaced))
         units = names + 1 in worded and len(numeric) > 1 and not count(rows[names + 1], is_number)
         return Layout(names, names + 1 + units)
 
@@ -83,6 +96,15 @@ def _numeric_columns(rows: Sequence[Row]) -> list[int]:
         for index, cells in enumerate(zip(*later, strict=True))
         if sum(map(is_number, cells)) >= max(1, sum(map(is_word, cells)))
     ]
+
+
+def _is_fraction(cell: str) -> bool:
+    return _rough_value(cell) % 1 > 0
+
+
+def _rank_as_header(row: Row, tie_break: int) -> tuple[int, bool, int]:
+    n_units = sum(map(bool, map(_UNIT.fullmatch, row)))
+    return len(set(filter(is_word, row))), 2 * n_units < len(row), tie_break
 
 
 def _is_full(row: Row) -> bool:
@@ -140,24 +162,27 @@ def text_table(
 ) -> Table:
     """A table from columns of text. `likely_decimal` settles numbers such as 1,234."""
     texts = [column for column in cells if pa.types.is_large_string(column.type)]
-    for column in texts[:3] if len(lines) > 2 else []:
-        cell = column[-1].as_py() or ""
-        if _SUMMARY.fullmatch(cell.strip()) and column.index(cell).as_py() == len(lines) - 1:
-            notes.append(f"skipped line {lines[-1]}, a summary of the rows above: {shorten(cell)}")
-            cells, lines = [column[:-1] for column in cells], lines[:-1]
-            break
+    end = min(map(_summary_start, texts[:3]), default=len(lines))
+    notes += [f"skipped line {line}, a summary of the rows above" for line in lines[end:]]
+    cells, lines = [column[:end] for column in cells], lines[:end]
     step = max(1, sum(map(len, texts)) // SAMPLE_CELLS)
-    sample = (cell for column in texts for cell in _every(step, column))
+    sample = (cell for column in texts for cell in column[::step].to_pylist() if cell)
     decimal = options.decimal or find_decimal(sample, likely_decimal)
     if decimal == ",":
         notes.append("read commas as decimal marks")
     return Table(make_columns(names, cells, decimal), lines, names is not None, notes)
 
 
-def _every(step: int, column: pa.Array) -> list[str]:
-    """Runs of cells from all over `column`; single cells would be slow to pick from its chunks."""
-    runs = (column[start : start + 20] for start in range(0, len(column), 20 * step))
-    return [cell for run in runs for cell in run.to_pylist() if cell]
+def _summary_start(column: pa.Array) -> int:
+    """Where the closing rows with names such as "Total" begin, or else the length of `column`."""
+    start = len(column)
+    for row in range(len(column) - 1, 1, -1)[:_MOST_SUMMARY_ROWS]:
+        cell = column[row].as_py() or ""
+        if _SUMMARY.fullmatch(cell.strip()) and column.index(cell).as_py() == row:
+            start = row
+        elif not _STATISTIC.fullmatch(cell.strip()):
+            break
+    return start
 
 
 def find_decimal(sample: Iterable[str], likely: str | None = None) -> str:

@@ -97,7 +97,10 @@ def _as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
 def decode_lines(content: bytes, encoding: str | None = None, skip: int = 0) -> Lines:
     content, encoding = _as_utf8(content, encoding)
     if len(_CONTROL.findall(content[:1000])) > 25:
-        raise FileError("this is not a text table, a workbook, Parquet or .npy")
+        raise FileError(
+            "this is not a text table, a workbook, Parquet or .npy. Unpack a compressed file; "
+            "for UTF-16 without a byte order mark, pass --encoding utf-16-le"
+        )
     utf8 = np.frombuffer(content, np.uint8)
     ends = find_byte(utf8, "\n")
     if b"\r" in content:

@@ -2,8 +2,8 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
-from statistics import mode
 
 import numpy as np
 import pyarrow as pa
@@ -70,11 +70,16 @@ def read_cells(
     if not pa.types.is_large_string(cells.type):
         values = cells if cells.type == pa.float32() else cells.cast(pa.float64(), safe=False)
         return cells, values.to_numpy(zero_copy_only=False), None
-    numbers = _plain_numbers(cells, decimal)
+    numbers = plain_numbers(cells, decimal)
     if numbers is not None:
         return cells, numbers, None
-    cells = _without(pc.utf8_trim(cells, " \t\r\n\0\xa0\u3000"), MISSING)
+    cells = tidy_cells(cells)
     return cells, *_written_numbers(cells, decimal)
+
+
+def tidy_cells(cells: pa.Array) -> pa.Array:
+    """Cells of text without their padding, and missing ones as nulls."""
+    return _without(pc.utf8_trim(cells, " \t\r\n\0\xa0\u3000"), MISSING)
 
 
 def _without(cells: pa.Array, marks: tuple[str, ...]) -> pa.Array:
@@ -82,9 +87,9 @@ def _without(cells: pa.Array, marks: tuple[str, ...]) -> pa.Array:
     return pc.if_else(marked, None, cells) if pc.any(marked).as_py() else cells
 
 
-def _plain_numbers(cells: pa.Array, decimal: str) -> NDArray[np.float64] | None:
+def plain_numbers(cells: pa.Array, decimal: str) -> NDArray[np.float64] | None:
     # Failing is slow, so a few cells go first.
-    if len(cells) > _PROBE and _plain_numbers(cells[:_PROBE], decimal) is None:
+    if len(cells) > _PROBE and plain_numbers(cells[:_PROBE], decimal) is None:
         return None
     if decimal == ",":
         if pc.any(pc.match_substring(cells, ".")).as_py():
@@ -102,16 +107,20 @@ def _written_numbers(
     present = cells.drop_null()
     probe = present[:: max(1, len(present) // _PROBE)].to_pylist()
     figures = [cell for cell in probe if is_number(cell)]
-    if len(figures) < sum(map(is_word, probe)):
+    units = Counter(map(_unit, figures))
+    unit, count = units.most_common(1)[0] if units else ("", 0)
+    # Addresses and names such as "12 Oak" look like numbers, but share no unit.
+    if len(figures) < sum(map(is_word, probe)) or (unit and 2 * count < len(figures)):
         return None, None
     cells = _without(cells, _MISSING_NUMBERS)
-    numbers = _plain_numbers(cells, decimal)
+    numbers = plain_numbers(cells, decimal)
     if numbers is not None:
         return numbers, None
 
     cells = pc.replace_substring(pc.utf8_normalize(cells, "NFKC"), "\u2212", "-")
     cells = pc.replace_substring_regex(cells, _DEBIT, r"-\1\2")
-    cells = _without_unit(cells, figures)
+    if unit:  # A cell in another unit keeps it, and so becomes a stray.
+        cells = pc.utf8_trim_whitespace(pc.replace_substring(cells, unit, "", max_replacements=1))
     fits = pc.match_substring_regex(cells, _pattern(decimal))
     if not pc.all(fits).as_py():
         other = pc.match_substring_regex(cells, _pattern(_OTHER_MARK[decimal], grouped=False))
@@ -119,13 +128,9 @@ def _written_numbers(
             fits, decimal = other, _OTHER_MARK[decimal]
     cells = pc.replace_substring_regex(cells, f"[{_OTHER_MARK[decimal]} ']", "")
     stray = pc.index(fits, False).as_py()
-    return _plain_numbers(pc.if_else(fits, cells, None), decimal), None if stray < 0 else stray
+    return plain_numbers(pc.if_else(fits, cells, None), decimal), None if stray < 0 else stray
 
 
-def _without_unit(cells: pa.Array, examples: list[str]) -> pa.Array:
-    """Strips the commonest unit. A cell in another unit keeps it, and so becomes a stray."""
-    found = [_WITH_UNIT.fullmatch(_bare(example)) for example in examples]
-    unit = mode([(it[1] or it[2] or "").strip() if it else "" for it in found] or [""])
-    if not unit:
-        return cells
-    return pc.utf8_trim_whitespace(pc.replace_substring(cells, unit, "", max_replacements=1))
+def _unit(figure: str) -> str:
+    found = _WITH_UNIT.fullmatch(_bare(figure))
+    return (found[1] or found[2] or "").strip() if found else ""

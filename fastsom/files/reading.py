@@ -20,15 +20,15 @@ def read_table(path: str | os.PathLike[str], **options: Any) -> Table:
     The format is told from the content. `options` are the fields of `ReadOptions`.
     """
     path, given = Path(path), ReadOptions(**options)
-    with naming(path), path.open("rb") as file:
-        signature = file.peek(6)
-        if signature.startswith(b"\x93NUMPY"):
+    with naming(path):
+        content = path.read_bytes()
+        if content.startswith(b"\x93NUMPY"):
             return read_npy(path)
-        if signature.startswith(b"PAR1"):
-            return read_parquet(file.read())
-        if signature.startswith(_WORKBOOK_SIGNATURES):
-            return read_workbook(file.read(), given)
-        lines = decode_lines(file.read(), given.encoding, given.skip)
+        if content.startswith(b"PAR1"):
+            return read_parquet(content)
+        if content.startswith(_WORKBOOK_SIGNATURES):
+            return read_workbook(content, given)
+        lines = decode_lines(content, given.encoding, given.skip)
         if esom.is_data(lines, path.suffix.lower()):
             table = esom.read_data(lines, given)
         elif given.header is None and sompak.is_data(lines, path.suffix.lower()):

@@ -23,7 +23,7 @@ def beside(columns: Sequence[Column], results: Mapping[str, Any]) -> dict[str, A
         name = column.name
         while name in results or name in carried:
             name += "_in_file"
-        carried[name] = column.values if column.plainly_numeric() else column.text()
+        carried[name] = column.as_read()
     return carried | dict(results)
 
 

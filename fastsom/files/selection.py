@@ -19,7 +19,11 @@ _ID_NAME = re.compile(r"(?i:(.*[\W_])?id|id[\W_].*)|.*[a-z\d]I[Dd]")
 # These also name measures, as "NO" names a gas, so their values must be distinct too.
 _KEY_NAMES = re.compile(
     r"#|no|nr|num|number|key|index|idx|row(no|num|number|names?)?|unnamed0|indexlevel0"
+    r"|(account|case|client|customer|employee|item|member|obs|observation|order|participant|patient"
+    r"|person|product|record|respondent|sample|serial|specimen|student|subject|transaction|user)"
+    r"(code)?(id|no|nr|num|number|key)?"
 )
+_DATE_NAME = re.compile(r"(.*[\W_])?(date|datetime|timestamp)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -130,7 +134,11 @@ def _plain_features(table: Table, count: int) -> list[Column]:
     if not table.roles and len(numeric) == count:
         keys = _key_columns(table) if table.named or table.n_rows >= 20 else {}
         return [column for column in numeric if column.number not in keys]
-    return select_columns(table).features
+    features = select_columns(table).features
+    # The first lines of a headerless file often end in one and the same class.
+    last = features[-1].whole_numbers()
+    one_class = not table.named and last is not None and not np.ptp(last)
+    return features[:-1] if one_class and len(features) == count + 1 else features
 
 
 def find_columns(table: Table, specs: Sequence[str]) -> list[Column]:
@@ -189,14 +197,6 @@ def _unfit(table: Table, column: Column) -> str:
     return ""
 
 
-def _whole_numbers(column: Column) -> np.ndarray | None:
-    """The numbers of a column that holds whole ones only."""
-    if column.values is None or np.any(np.floor(column.values[:100]) < column.values[:100]):
-        return None
-    values = column.values[np.isfinite(column.values)]
-    return values if len(values) and not np.any(values % 1) else None
-
-
 def _key_columns(table: Table) -> dict[int, str]:
     """The numeric columns that identify rows rather than measure them, with the reason."""
     numeric = [column for column in table.columns if column.numeric]
@@ -207,21 +207,20 @@ def _key_columns(table: Table) -> dict[int, str]:
 
 
 def _key_reason(column: Column, first: bool) -> str:
-    values = _whole_numbers(column)
+    values = column.whole_numbers()
     if values is None:
         return ""
     if _ID_NAME.fullmatch(column.name):
         return "an id, by its name"
     n, distinct = len(values), len(np.unique(values))
     unnamed = first and column.name == f"column_{column.number}"
-    if distinct == n and _KEY_NAMES.fullmatch(name_key(column.name)):
+    if _DATE_NAME.fullmatch(column.name) and values.min() >= 10_000_000:
+        return "a date"
+    if distinct > 0.9 * n and _KEY_NAMES.fullmatch(name_key(column.name)):
         return "a row number or id, by its name"
     consecutive = distinct == n == np.ptp(values) + 1
-    if (
-        consecutive
-        and n >= (3 if unnamed else 5)
-        and (first or (values.min() in (0, 1) and n >= 10))
-    ):
+    fewest = 3 if unnamed else 5 if first else 10
+    if consecutive and n >= fewest and (first or values.min() in (0, 1)):
         return "a row number"
     rising = n >= 20 and bool(np.all(np.diff(values) > 0))
     long_codes = n >= 20 and distinct > 0.9 * n and np.median(values) >= 100_000
@@ -234,7 +233,7 @@ def _has_classes(column: Column, n_rows: int) -> bool:
     """Whether a column has a few values, each in several rows."""
     if column.values is None:
         return 2 <= pc.count_distinct(column.cells).as_py() <= min(n_rows / 2 + 1, MOST_CLASSES)
-    values = _whole_numbers(column)
+    values = column.whole_numbers()
     if values is None:
         return False
     codes = np.unique(values)

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pyarrow as pa
@@ -47,11 +48,11 @@ class Column:
 
     name: str
     number: int
-    cells: pa.Array | pa.ChunkedArray
+    cells: pa.Array
     values: NDArray[np.floating] | None
     stray: int | None = None
 
-    @property
+    @cached_property
     def empty(self) -> bool:
         if self.values is None or self.stray is not None:
             return False
@@ -62,12 +63,14 @@ class Column:
         return self.values is not None and not self.empty
 
     def text(self) -> pa.Array:
-        return pa.chunked_array(self.cells.cast(pa.large_string())).combine_chunks()
+        cells = self.as_read() if pa.types.is_floating(self.cells.type) else self.cells
+        return cells.cast(pa.large_string())
 
     def first_word(self) -> int:
-        """The first row of a text column that holds something other than a number."""
+        """The first row of a text column that holds a word, or else anything."""
         cells = (cell.as_py() or "" for cell in self.cells)
-        return next(row for row, cell in enumerate(cells) if numerals.is_word(cell))
+        words = (row for row, cell in enumerate(cells) if numerals.is_word(cell))
+        return next(words, pc.index(self.cells.is_valid(), True).as_py())
 
     def categories(self) -> tuple[NDArray[np.intp], list[str]]:
         """Each row's index into the distinct values, or -1 where missing; and those values."""
@@ -83,13 +86,34 @@ class Column:
         recoded = np.array([*map(index.get, spellings), -1])
         return recoded[coded.indices.fill_null(-1).to_numpy()], names
 
+    def as_read(self) -> pa.Array:
+        """The cells to show or write again. Whole numbers keep their digits, since ids must."""
+        if self.values is None or not self.plainly_numeric():
+            return self.text()
+        numbers = pa.array(self.values, from_pandas=True)
+        whole = self.whole_numbers()
+        return numbers if whole is None else numbers.cast(pa.int64())
+
+    def whole_numbers(self) -> NDArray[np.floating] | None:
+        """The numbers of a column that holds whole ones only, without its missing cells."""
+        if self.values is None or self._starts_with_fractions:
+            return None
+        known = self.values[~np.isnan(self.values)]
+        whole = len(known) and np.abs(known).max() < 2**63 and np.all(np.floor(known) == known)
+        return known if whole else None
+
+    @cached_property
+    def _starts_with_fractions(self) -> bool:
+        """Settles most columns without a pass over all their rows."""
+        return self.values is not None and bool(
+            np.any(np.floor(self.values[:100]) < self.values[:100])
+        )
+
     def plainly_numeric(self) -> bool:
         """Whether `values` says all that the cells do: no strays, and no codes such as 007."""
         if self.values is None or self.stray is not None:
             return False
-        if pa.types.is_floating(self.cells.type):
-            return True
-        if np.any(np.floor(self.values[:100]) < self.values[:100]):
+        if pa.types.is_floating(self.cells.type) or self._starts_with_fractions:
             return True
         return not pc.any(pc.match_substring_regex(self.text(), r"^(0\d+|\d{16,})$")).as_py()
 

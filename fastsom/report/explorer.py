@@ -92,7 +92,9 @@ def _rows(analysis: Analysis, hits: np.ndarray) -> dict[str, Any]:
     texts = sorted(others, key=lambda column: column is not selection.label)[:_MOST_TEXT_COLUMNS]
     features = selection.features[: min(40, _MOST_CELLS // len(listed))]
     cells = [
-        pc.utf8_slice_codeunits(column.cells.take(listed).cast("large_string"), 0, _LONGEST_CELL)
+        pc.utf8_slice_codeunits(
+            column.as_read().take(listed).cast("large_string"), 0, _LONGEST_CELL
+        )
         for column in texts + features
     ]
     columns = [[str(row + 1) for row in listed.tolist()]]
