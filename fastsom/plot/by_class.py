@@ -40,7 +40,7 @@ def class_membership(
         won = np.flatnonzero(counts[:, code])
         slices = wedges(grid.positions[won], radii[won], starts[won, code], shares[won, code])
         pies = PolyCollection(
-            list(slices),
+            slices,  # type: ignore[arg-type]
             facecolors=classes.colors[code],
             linewidths=0,
             label=classes.names[code],

@@ -60,8 +60,12 @@ def draw_cells(
     ax: Axes, grid: Grid, centers: np.ndarray, size: float = 1.0, **style: Any
 ) -> PolyCollection:
     # An edge in the cell's own colour closes the seams that antialiasing leaves between cells.
-    style = {"edgecolors": "face", "linewidths": 0.3, "rasterized": len(centers) > 5000, **style}
-    cells = PolyCollection(list(centers[:, None] + size * cell_outline(grid)), **style)
+    # Cells of a few pixels need neither, and draw much faster without.
+    coarse = {"edgecolors": "face", "linewidths": 0.3}
+    fine = {"linewidths": 0, "antialiaseds": "linewidths" in style, "rasterized": True}
+    style = (fine if len(centers) > 5000 else coarse) | style
+    corners: Any = centers[:, None] + size * cell_outline(grid)  # A list is several times slower.
+    cells = PolyCollection(corners, **style)
     ax.add_collection(cells, autolim=False)
     return cells
 
