@@ -27,6 +27,19 @@ def _is_invertible(normalizer: "KohonenNormalizer") -> bool:
     return True
 
 
+def _likely_partners(directions: np.ndarray, lengths: np.ndarray, tolerance: float) -> np.ndarray:
+    """`(n, k)`: the rows nearest in direction that could merge with each row; else the row itself.
+
+    As `|x - y|^2 = (|x| - |y|)^2 + |x| |y| |x/|x| - y/|y||^2`, only close directions can.
+    """
+    from scipy.spatial import KDTree
+
+    slack = 1 - (tolerance * lengths.max()) ** 2
+    reach = tolerance * np.ptp(lengths) / np.sqrt(slack) + 1e-9 if slack > 0 else np.inf
+    found = KDTree(directions).query(directions, NEIGHBORS_TRIED + 1, distance_upper_bound=reach)[1]
+    return np.where(found < len(directions), found, np.arange(len(directions))[:, None])
+
+
 class KohonenNormalizer(SaveMixin, OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Scales each column from its learnt range to [-1, 1], then makes each row's length 1.
 
@@ -115,14 +128,11 @@ class KohonenNormalizer(SaveMixin, OneToOneFeatureMixin, TransformerMixin, BaseE
         >>> KohonenNormalizer().fit(X).merged_rows(X).tolist()
         [[1, 2]]
         """
-        from sklearn.neighbors import NearestNeighbors
-
         if not is_number(tolerance) or tolerance < 0:
             refuse("tolerance", tolerance, "a number of at least 0")
         points, numbers = np.unique(self._scaled(X)[0].astype(float), axis=0, return_index=True)
         directions = kernels.normalize_multiplicative(points)
-        search = NearestNeighbors(n_neighbors=min(NEIGHBORS_TRIED + 1, len(points)))
-        others = search.fit(directions).kneighbors(directions, return_distance=False)
+        others = _likely_partners(directions, np.linalg.norm(points, axis=1), tolerance)
         before, after = (
             np.column_stack([np.linalg.norm(rows - rows[other], axis=1) for other in others.T])
             for rows in (points, directions)

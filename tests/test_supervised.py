@@ -252,3 +252,20 @@ def test_save_and_load(supervised, tmp_path):
     loaded = fastsom.load(tmp_path / "model.npz")
     np.testing.assert_array_equal(loaded.predict_proba(X), model.predict_proba(X))
     np.testing.assert_array_equal(loaded.predict(X), model.predict(X))
+
+
+@pytest.mark.parametrize("factor", [2.0**-570, 2.0**530])
+def test_supervision_gives_the_same_accuracy_at_any_scale(factor):
+    scores = [
+        SOMClassifier(supervised=True).fit(X, VARIETY).score(X, VARIETY)
+        for X in (SEEDS, SEEDS * factor)
+    ]
+    assert scores[1] == pytest.approx(scores[0], abs=0.02)
+
+
+@pytest.mark.parametrize("dtype", [str, object])
+def test_text_classes_are_sorted_and_keep_their_type(dtype):
+    y = np.array(["pear", "fig", "pear", "apple"], dtype)
+    model = on_units(SOMClassifier, [0, 1, 2, 3]).fit(np.c_[0:4], y)
+    assert model.classes_.tolist() == ["apple", "fig", "pear"]
+    np.testing.assert_array_equal(model.predict(np.c_[0:4]), y, strict=True)

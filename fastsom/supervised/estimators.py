@@ -113,8 +113,7 @@ class SOMClassifier(ClassifierMixin, _MapPredictor):
         self._require(y)
         y = column_or_1d(y, warn=True)
         _refuse_missing(y)
-        check_classification_targets(y)
-        self.classes_, codes = np.unique(y, return_inverse=True)
+        self.classes_, codes = _class_codes(y)
         self.unit_shares_ = self._fit_map(X, codes, sample_weight)
         self.unit_labels_ = self.classes_[self.unit_shares_.argmax(axis=2)]
         return self
@@ -154,6 +153,20 @@ class SOMRegressor(MultiOutputMixin, RegressorMixin, _MapPredictor):
         """`(n,)` or `(n, outputs)`: the mean target of each row's winner."""
         means, units = self._deciding_units(X)
         return means[units].reshape(-1, *self.unit_labels_.shape[2:])
+
+
+def _class_codes(y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The sorted classes, and each row's index into them."""
+    if y.dtype.kind not in "OU":
+        check_classification_targets(y)
+        return np.unique(y, return_inverse=True)
+    from pandas import factorize  # Sorting every row's text would take longer than training.
+
+    codes, found = factorize(y)
+    if not all(isinstance(name, str) for name in found):
+        raise ValueError("Unknown label type: give y as text alone, or as an array of numbers.")
+    classes, order = np.unique(found, return_inverse=True)
+    return classes.astype(y.dtype), order[codes]
 
 
 def _refuse_missing(y: np.ndarray) -> None:

@@ -1,5 +1,6 @@
 """The space that a supervised map lives in: discriminant axes beside a share of the features."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -39,15 +40,15 @@ def learn_space(evidence: Evidence, categorical: bool) -> Space:
     center = weights @ np.where(observed, rows, 0) / np.maximum(weights @ observed, 1e-300)
     centered = np.where(observed, rows - center, 0)
     varies = np.nanmax(rows, axis=0, initial=-np.inf) > np.nanmin(rows, axis=0, initial=np.inf)
-    spreads = np.sqrt(_variances(centered, weights)) * varies
-    size = float(np.linalg.norm(spreads)) or 1.0
+    spreads = _spreads(centered, weights) * varies
+    size = math.hypot(*spreads) or 1.0
 
     if categorical:
         wanted = (targets[:, None] == np.unique(targets)).astype(np.float64)
     else:
         wanted = targets.reshape(len(rows), -1)
         wanted = wanted[:, np.ptp(wanted, axis=0) > 0]
-        wanted = wanted / np.sqrt(_variances(wanted, weights))
+        wanted = wanted / _spreads(wanted, weights)
     if len(rows) < 3 or not varies.any() or not np.ptp(wanted, axis=0).any():
         return Space(center, 1 / size, np.zeros((len(center), 0)))
 
@@ -64,6 +65,12 @@ def learn_space(evidence: Evidence, categorical: bool) -> Space:
 def _variances(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
     shares = weights / weights.sum()
     return shares @ np.square(values - shares @ values)
+
+
+def _spreads(values: np.ndarray, weights: np.ndarray) -> np.ndarray:
+    """Standard deviations, also of values whose squares are too large or small to hold."""
+    peaks = np.maximum(np.abs(values).max(axis=0), np.finfo(np.float64).tiny)
+    return peaks * np.sqrt(_variances(values / peaks, weights))
 
 
 def _ridge(X: np.ndarray, Y: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
