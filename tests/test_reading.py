@@ -67,6 +67,7 @@ FORMS = {
     "padding": each_cell(lambda cell: f" {cell} "),
     "trailing delimiter": CLEAN.replace("\n", ",\n"),
     "trailing delimiter below the header": lines(HEADER, *(line + "," for line in BODY)),
+    "commas and spaces, some trailing": CLEAN.replace("Gas", "Gas,").replace(",", ", "),
     "windows": CLEAN.replace("\n", "\r\n"),
     "old mac": CLEAN.replace("\n", "\r"),
     "no last line end": CLEAN.rstrip(),

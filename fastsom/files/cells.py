@@ -26,13 +26,13 @@ _LEAST_BLOCK_LINES = 2000
 def split(text: str, delimiter: str) -> list[str]:
     if '"' not in text:
         return text.split(None if delimiter == SPACES else delimiter)
-    if delimiter not in text and delimiter != SPACES:  # It may be longer than `csv` lets a cell be.
-        return [text.strip().strip('"')]
     if delimiter == SPACES:
         return [bare or quoted.replace('""', '"') for quoted, bare in _WORD.findall(text)]
     try:
         return next(csv.reader([text], delimiter=delimiter, skipinitialspace=True))
     except csv.Error as error:
+        if delimiter not in text:  # A wide table's line, tried with the wrong delimiter.
+            return [text]
         raise FileError(f"{error}: {shorten(text)}") from None
 
 

@@ -21,6 +21,7 @@ from fastsom.files.table import FileError, ReadOptions, Table, counted, shorten
 # In order of preference, where several fit a file equally well.
 _DELIMITERS = ("\t", ";", "|", ",", SPACES)
 _SEVERAL_NUMBERS = re.compile(r"[-+.\d]+( +[-+.\d]+)+")
+_NUMBER_AND_DELIMITER = re.compile(r"[-+.\d]*\d[,;|]")
 # The lines that judge the delimiter hold about this many characters at most.
 _HEAD_CHARACTERS = 200_000
 
@@ -78,7 +79,8 @@ def _find_delimiter(texts: list[str]) -> str:
         lone_numbers = width == 1 and not any(map(is_word, cells[1:]))
         glued = any(_SEVERAL_NUMBERS.fullmatch(cell) and not is_number(cell) for cell in cells)
         has_gaps = width > 1 and any(cell in NO_NUMBER for cell in cells)
-        usable = (width > 1 and numbers > 0) or lone_numbers or has_gaps
+        miscut = delimiter == SPACES and any(map(_NUMBER_AND_DELIMITER.fullmatch, cells))
+        usable = ((width > 1 and numbers > 0) or lone_numbers or has_gaps) and not miscut
         # With one column, "1,5" is a decimal only if a header of one cell says so.
         return usable, count, width > 1 and not glued
 
