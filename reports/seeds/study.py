@@ -30,6 +30,7 @@ SETTINGS = {
 }
 MODELS = {
     "SOMClassifier()": SOMClassifier(random_state=0),
+    "SOMClassifier(sigma=(4, 0.4))": SOMClassifier(sigma=(4, 0.4), random_state=0),
     "SOMClassifier(supervised=True)": SOMClassifier(supervised=True, random_state=0),
     "5 nearest neighbours": KNeighborsClassifier(5),
     "Linear discriminant": LinearDiscriminantAnalysis(),
@@ -163,7 +164,7 @@ def spread(page, tuned):
     splits = StratifiedShuffleSplit(10, test_size=0.3, random_state=0)
     others = {"Wine": load_wine(return_X_y=True), "Digits": load_digits(return_X_y=True)}
     means = {name: accuracies(MODELS, *data, splits).mean() for name, data in others.items()}
-    page.heading("The same defaults on other data")
+    page.heading("The same models on other data")
     page.table(
         pd.DataFrame(means).rename_axis("model"),
         f"Mean accuracy over {splits.n_splits} stratified splits that hold out "
