@@ -1,7 +1,5 @@
 """The checks of a map's parameters and of its size."""
 
-import math
-import os
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -19,6 +17,7 @@ from fastsom.grid import Grid, shared_grid
 from fastsom.inputs import check_seed
 from fastsom.kernels.distances.metrics import metric_code
 from fastsom.kernels.update.neighborhoods import neighborhood_code
+from fastsom.machine import physical_memory
 from fastsom.training import start
 from fastsom.training.schedules import DECAYS, make_schedule
 
@@ -68,9 +67,7 @@ def make_grid(som: "SOM", shape: Any, n_features: int) -> Grid:
     """The grid of a map of this shape, unless it is too large."""
     rows, cols = map(int, shape)
     needed = rows * cols * (n_features + 16) * _BYTES_PER_WEIGHT
-    posix = hasattr(os, "sysconf")
-    memory = os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if posix else math.inf
-    if rows * cols > MOST_UNITS or needed > memory:
+    if rows * cols > MOST_UNITS or needed > physical_memory():
         raise ValueError(
             f"A map of shape {(rows, cols)} with {n_features} features is too large: it needs "
             f"about {needed / 1e9:,.1f} GB of memory. A map must fit in this machine's memory and "

@@ -38,7 +38,7 @@ def nested_subsets(
     its true share of the weight.
     """
     n_screened = max(_LEAST_SCREENED, 2 * sizes[-1])
-    if rows.n_rows > 1.5 * n_screened:
+    if rows.n_rows > 2.5 * n_screened:  # Gathering a row costs more than searching it.
         if rows.weights is None:
             marks = (np.arange(n_screened) + random.random(n_screened)) * (rows.n_rows / n_screened)
             numbers = np.minimum(marks.astype(np.intp), rows.n_rows - 1)
@@ -47,19 +47,19 @@ def nested_subsets(
         rows = rows.subset(numbers, None)
 
     index, distance = rows.search(metric).winners(landmarks)
-    cell, distance = index[:, 0] + 1, np.nan_to_num(distance[:, 0])
-    weights = (cell > 0) * (1.0 if rows.weights is None else rows.weights / rows.weights.max())
-    if not weights.any():  # Nothing is observed in these rows.
-        return []
-    squared = np.square(distance / (distance.max() or 1.0))
+    cell, distance, weights = index[:, 0], distance[:, 0], rows.weights
+    if rows.missing:  # A row with nothing observed has no cell, and gets no chance.
+        weights = (cell >= 0) * (1.0 if weights is None else weights)
+        cell, distance = cell.clip(0), np.nan_to_num(distance)
     cell_mass = np.bincount(cell, weights)
-    with np.errstate(divide="ignore"):
-        emptiness = np.where(cell_mass > 0, 1 / cell_mass, 0) / np.count_nonzero(cell_mass)
-    boost = (
-        2 / cell_mass.sum() + squared / ((weights * squared).sum() or 1.0) + 0.5 * emptiness[cell]
-    )
+    if not cell_mass.any():
+        return []
+    emptiness = np.divide(1, cell_mass, out=np.zeros(len(cell_mass)), where=cell_mass > 0)
+    boost = np.square(distance * (1 / max(distance.max(), 1e-300)))
+    boost *= 1 / ((boost if weights is None else weights * boost).sum() or 1.0)
+    boost += (2 / cell_mass.sum() + 0.5 * emptiness / np.count_nonzero(cell_mass)).take(cell)
 
-    cumulative = np.cumsum(weights * boost)
+    cumulative = np.cumsum(boost if weights is None else weights * boost)
     tiers = [systematic_sample(cumulative, size, random) for size in np.diff([0, *sizes]) if size]
     pool = np.concatenate(tiers)
     pool_weights = 1 / boost[pool]
