@@ -77,7 +77,8 @@ def find_layout(rows: Sequence[Row], header: bool | None, spaced: bool = False) 
         and _is_full(row)
     ]
     if worded and header is not False:
-        names = max(worded, key=lambda index: _rank_as_header(rows[index], index * spaced))
+        candidates = worded[::-1] if spaced else worded  # The first of equals wins.
+        names = max(candidates, key=lambda index: _rank_as_header(rows[index]))
         units = names + 1 in worded and len(numeric) > 1 and not count(rows[names + 1], is_number)
         return Layout(names, names + 1 + units)
 
@@ -102,9 +103,10 @@ def _is_fraction(cell: str) -> bool:
     return _rough_value(cell) % 1 > 0
 
 
-def _rank_as_header(row: Row, tie_break: int) -> tuple[int, bool, int]:
+def _rank_as_header(row: Row) -> tuple[int, bool]:
+    """Names are distinct words, and most of them are not units."""
     n_units = sum(map(bool, map(_UNIT.fullmatch, row)))
-    return len(set(filter(is_word, row))), 2 * n_units < len(row), tie_break
+    return len(set(filter(is_word, row))), 2 * n_units < len(row)
 
 
 def _is_full(row: Row) -> bool:

@@ -59,11 +59,11 @@ def _round_indices(count: int) -> np.ndarray:
 def draw_cells(
     ax: Axes, grid: Grid, centers: np.ndarray, size: float = 1.0, **style: Any
 ) -> PolyCollection:
+    fine = len(centers) > 5000
+    if fine and "edgecolors" not in style:  # Cells of a few pixels draw much faster this way.
+        style |= {"linewidths": 0, "antialiaseds": False}
     # An edge in the cell's own colour closes the seams that antialiasing leaves between cells.
-    # Cells of a few pixels need neither, and draw much faster without.
-    coarse = {"edgecolors": "face", "linewidths": 0.3}
-    fine = {"linewidths": 0, "antialiaseds": "linewidths" in style, "rasterized": True}
-    style = (fine if len(centers) > 5000 else coarse) | style
+    style = {"edgecolors": "face", "linewidths": 0.3, "rasterized": fine, **style}
     corners: Any = centers[:, None] + size * cell_outline(grid)  # A list is several times slower.
     cells = PolyCollection(corners, **style)
     ax.add_collection(cells, autolim=False)
