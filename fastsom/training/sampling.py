@@ -38,7 +38,7 @@ def nested_subsets(
     its true share of the weight.
     """
     n_screened = max(_LEAST_SCREENED, 2 * sizes[-1])
-    if rows.n_rows > 2.5 * n_screened:  # Gathering a row costs more than searching it.
+    if rows.n_rows > 1.5 * n_screened:
         if rows.weights is None:
             marks = (np.arange(n_screened) + random.random(n_screened)) * (rows.n_rows / n_screened)
             numbers = np.minimum(marks.astype(np.intp), rows.n_rows - 1)
