@@ -20,3 +20,5 @@ def _width(in_float32: int) -> Any:
 register_width = _width(FLOATS)
 #: `tile_width(array)` is the lanes of the register tile: LANES in float32, half that in float64.
 tile_width = _width(LANES)
+#: `block_width(array)` is the lanes of four registers.
+block_width = _width(4 * FLOATS)

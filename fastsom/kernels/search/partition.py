@@ -44,7 +44,7 @@ def partition_units(frame: Frame, request: Request, n_patches: int) -> Partition
     """Patches from one step of k-means on the frame's points."""
     points = frozen(points_of(frame))
     sums = UnitSums.zeros(n_patches, points.shape[1])
-    add_rows(sums, points, _nearest(points, points[spread_rows(len(points), n_patches)]))
+    add_rows(sums, points, _nearest(points, _seeds(points, n_patches)))
     used = sums.mass > 0
     centres = (sums.moments[used, : points.shape[1]] / sums.mass[used, None]).astype(np.float32)
     home = _nearest(points, centres)
@@ -69,18 +69,34 @@ def sort_by_nearest_patch(X: np.ndarray, partition: Partition, request: Request)
     """Order the rows by a rough search of the patches' centres."""
     frame = partition.frame._replace(units=partition.patches.centres)
     nearest = sweep(X, frame, request._replace(rough=True, runner_up=False)).unit[:, 0]
-    return sort_rows(nearest, np.arange(partition.n_patches), partition.n_patches)
+    return _sort_rows(nearest, np.arange(partition.n_patches), partition.n_patches)
 
 
-def sort_rows(guess: np.ndarray, patch_of_guess: np.ndarray, n_patches: int) -> RowOrder:
-    """Order the rows by `patch_of_guess[guess]`, within chunks. A guess of -1 counts as 0."""
+def sort_by_guess(guess: np.ndarray, partition: Partition) -> RowOrder:
+    """Order the rows by a unit that is near each: by its patch, and then by its number."""
+    rank = np.empty_like(partition.home)
+    rank[partition.home.argsort(kind="stable")] = np.arange(len(rank))
+    return _sort_rows(guess, rank, partition.n_patches)
+
+
+def _sort_rows(guess: np.ndarray, rank: np.ndarray, n_patches: int) -> RowOrder:
+    """Order the rows by `rank[guess]`, within chunks. A guess of -1 counts as 0."""
     threads = thread_count()
     per_thread = len(guess) / (threads * _ROWS_PER_PATCH_IN_A_CHUNK * n_patches)
     chunk = padded(-(-len(guess) // (threads * max(1, round(per_thread)))), LANES)
     rows = np.empty(padded(len(guess), LANES), np.uint32)
-    _sort_chunks(-(-len(guess) // chunk), 2 * chunk, guess, patch_of_guess, n_patches, chunk, rows)
+    _sort_chunks(-(-len(guess) // chunk), 2 * chunk, guess, rank, chunk, rows)
     rows[len(guess) :] = rows[len(guess) - 1]
     return RowOrder(rows, chunk)
+
+
+def _seeds(points: np.ndarray, count: int) -> np.ndarray:
+    """Half are spread evenly. The rest go where those serve worst, mostly to the lone units between
+    clusters, which would otherwise give every patch a large radius."""
+    even = frozen(points[spread_rows(len(points), -(-count // 2))])
+    need = np.cumsum(np.square(_distances_home(EUCLIDEAN, points, even, _nearest(points, even))))
+    marks = (np.arange(count // 2) + 0.5) * (need[-1] / max(count // 2, 1))
+    return np.concatenate([even, points.take(need.searchsorted(marks), axis=0, mode="clip")])
 
 
 def _nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
@@ -119,21 +135,20 @@ def _fill_slots(
 def _sort_chunks(
     team: Team,
     guess: np.ndarray,
-    patch_of_guess: np.ndarray,
-    n_patches: int,
+    rank: np.ndarray,
     chunk: int,
     rows: np.ndarray,
 ) -> None:
     keys = scratch(team, np.uint32, (chunk,))
     numbers = scratch(team, np.uint32, (chunk,))
-    places = scratch(team, np.uint32, (n_patches,))
+    places = scratch(team, np.uint32, rank.shape)
     for i in range(chunk):
         numbers[i] = i
     for task in team:
         first = task * chunk
         guesses, in_order = guess[first : first + chunk], rows[first : first + chunk]
         for i in range(guesses.shape[0]):
-            keys[i] = patch_of_guess[np.uint64(max(guesses[i], 0))]
+            keys[i] = rank[np.uint64(max(guesses[i], 0))]
         sort_by_key(numbers[: guesses.shape[0]], keys, places, 0, in_order)
         for i in range(guesses.shape[0]):
             in_order[i] += first

@@ -159,6 +159,8 @@ class Planner:
         # Short runs of panels keep the multipliers less busy than one long run does.
         per_unit *= 1.2
         rest = option.rest + centres + 4
+        if len(frame.axes):  # Leaders that change in the second turn are measured again.
+            rest += 0.7 * _measuring_nanoseconds(n_features)
         sorting = 3 + 0.15 * n_features  # Mostly for fetching rows out of turn.
         if not have_guesses:
             sorting += (

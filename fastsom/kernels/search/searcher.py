@@ -13,7 +13,7 @@ from fastsom.kernels.distances.metrics import COSINE, EUCLIDEAN
 from fastsom.kernels.distances.sphere import as_angular, onto_sphere
 from fastsom.kernels.search.frame import frame_codebook
 from fastsom.kernels.search.gapped import GappedSearch
-from fastsom.kernels.search.partition import sort_by_nearest_patch, sort_rows, spread_rows
+from fastsom.kernels.search.partition import sort_by_guess, sort_by_nearest_patch, spread_rows
 from fastsom.kernels.search.patches import NO_PATCHES
 from fastsom.kernels.search.planner import WORTH_PLANNING, Plan, Planner, by_gaps
 from fastsom.kernels.search.scan import scan
@@ -124,7 +124,7 @@ class Search:
         if partition and sorts_rows:
             if first_row in self._guesses:
                 guesses = self._guesses[first_row].astype(np.intp, copy=False)
-                order = sort_rows(guesses, partition.home, partition.n_patches)
+                order = sort_by_guess(guesses, partition)
             else:
                 order = sort_by_nearest_patch(rows, partition, request)
         patches = partition.patches if partition else NO_PATCHES

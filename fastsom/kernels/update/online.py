@@ -1,6 +1,6 @@
 """Online training: one row at a time, with the units in the lanes.
 
-The codebook is kept in blocks of BLOCK units, each stored feature by feature. A step is then one
+The codebook is kept in blocks of units, four registers wide, feature by feature. A step is one
 sweep, which applies the previous row's update to a block and measures it against the next row
 while it is in registers. Blocks that the neighbourhood cannot move are only measured.
 
@@ -14,7 +14,7 @@ import numpy as np
 
 from fastsom.grid import Grid
 from fastsom.kernels.core.compiler import inlined, subroutine
-from fastsom.kernels.core.cpu import FLOATS
+from fastsom.kernels.core.cpu import FLOATS, REGISTER_BYTES
 from fastsom.kernels.core.memory import CACHE_LINE, flush_denormals, load, load_first, store
 from fastsom.kernels.core.simd import (
     Lanes,
@@ -31,14 +31,13 @@ from fastsom.kernels.core.simd import (
 )
 from fastsom.kernels.core.team import Team
 from fastsom.kernels.core.threads import parallel
+from fastsom.kernels.core.widths import block_width
 from fastsom.kernels.distances.metrics import CHEBYSHEV, CORRELATION, COSINE, EUCLIDEAN
 from fastsom.kernels.update.neighborhoods import influence, squared_support
 
-BLOCK = 4 * FLOATS
-
 
 class OnlineMap(NamedTuple):
-    blocks: np.ndarray  # `(blocks, d, BLOCK)`
+    blocks: np.ndarray  # `(blocks, d, lanes)`
     padding: np.ndarray  # for each lane, 0, or inf if it holds no unit
     distances: np.ndarray  # for each lane, from the latest row; only their order means anything
     rates: np.ndarray  # for each lane, the share of the way that it moves to the latest row
@@ -50,12 +49,13 @@ class OnlineMap(NamedTuple):
 def online_map(codebook: np.ndarray, grid: Grid, neighborhood: int, metric: int) -> OnlineMap:
     """A copy of a `(units, d)` codebook, laid out for online steps."""
     n_units, n_features = codebook.shape
-    n_blocks = -(-n_units // BLOCK)
-    lanes = np.zeros((n_blocks * BLOCK, n_features), codebook.dtype)
+    size = 4 * REGISTER_BYTES // codebook.itemsize  # As `block_width` has it.
+    n_blocks = -(-n_units // size)
+    lanes = np.zeros((n_blocks * size, n_features), codebook.dtype)
     lanes[:n_units] = codebook
-    blocks = _aligned_zeros(lanes.size, codebook.dtype).reshape(n_blocks, n_features, BLOCK)
-    blocks[:] = lanes.reshape(n_blocks, BLOCK, n_features).transpose(0, 2, 1)
-    padding, distances, rates = (_aligned_zeros(len(lanes) + BLOCK, lanes.dtype) for _ in range(3))
+    blocks = _aligned_zeros(lanes.size, codebook.dtype).reshape(n_blocks, n_features, size)
+    blocks[:] = lanes.reshape(n_blocks, size, n_features).transpose(0, 2, 1)
+    padding, distances, rates = (_aligned_zeros(len(lanes) + size, lanes.dtype) for _ in range(3))
     padding[n_units:] = np.inf
     offsets = grid.squared_offsets.astype(codebook.dtype)
     return OnlineMap(blocks, padding, distances, rates, offsets, neighborhood, metric)
@@ -147,65 +147,65 @@ def update(
     som: OnlineMap, X: np.ndarray, row: int, winner: int, sigma: float, learning_rate: float
 ) -> None:
     """Move the winner's neighbourhood towards a row, in the features that the row has."""
-    blocks = som.blocks
+    blocks, width = som.blocks, block_width(som.blocks)
     fill_rates(som.rates, som.squared_offsets, som.neighborhood, winner, sigma, learning_rate)
     for block in range(blocks.shape[0]):
-        rate = load(som.rates, block * BLOCK, BLOCK)
+        rate = load(som.rates, block * width, width)
         if lane_bits(rate > 0):
             for j in range(blocks.shape[1]):
                 x = X[row, j]
                 if x == x:
-                    w = load(blocks, (block, j, 0), BLOCK)
+                    w = load(blocks, (block, j, 0), width)
                     store(blocks, (block, j, 0), multiply_add(rate, x - w, w))
 
 
 @subroutine
 def find_winner(som: OnlineMap, X: np.ndarray, row: int) -> int:
     """The unit nearest to a row, in the features that the row has."""
-    blocks, metric = som.blocks, som.metric
-    nearest = splat(math.inf, blocks, BLOCK)
+    blocks, metric, width = som.blocks, som.metric, block_width(som.blocks)
+    nearest = splat(math.inf, blocks, width)
     for block in range(blocks.shape[0]):
-        total = load(som.padding, block * BLOCK, BLOCK)
+        total = load(som.padding, block * width, width)
         if metric >= COSINE:
             total -= _similarities(blocks, block, X, row, metric == CORRELATION)
         else:
             for j in range(blocks.shape[1]):
                 x = X[row, j]
                 if x == x:
-                    gap = x - load(blocks, (block, j, 0), BLOCK)
+                    gap = x - load(blocks, (block, j, 0), width)
                     if metric == EUCLIDEAN:
                         total = multiply_add(gap, gap, total)
                     elif metric == CHEBYSHEV:
                         total = maximum(absolute(gap), total)
                     else:
                         total += absolute(gap)
-        store(som.distances, block * BLOCK, total)
+        store(som.distances, block * width, total)
         nearest = minimum(total, nearest)
     return _first_at(som, nearest)
 
 
 @inlined
 def _update_and_find_next(som: OnlineMap, X: np.ndarray, row: int) -> int:
-    blocks = som.blocks
+    blocks, width = som.blocks, block_width(som.blocks)
     n_blocks, n_features, _ = blocks.shape
-    nearest = splat(math.inf, blocks, BLOCK)
+    nearest = splat(math.inf, blocks, width)
     for turn in range(n_blocks):
         # Going back and forth starts each sweep on the blocks that are still in the cache.
         block = n_blocks - 1 - turn if row & 1 else turn
-        total = load(som.padding, block * BLOCK, BLOCK)
-        rate = load(som.rates, block * BLOCK, BLOCK)
+        total = load(som.padding, block * width, width)
+        rate = load(som.rates, block * width, width)
         if lane_bits(rate > 0):
             for j in range(n_features):
-                w = load(blocks, (block, j, 0), BLOCK)
+                w = load(blocks, (block, j, 0), width)
                 w = multiply_add(rate, X[row, j] - w, w)
                 store(blocks, (block, j, 0), w)
                 gap = X[row + 1, j] - w
                 total = multiply_add(gap, gap, total)
         else:
             for j in range(n_features):
-                gap = X[row + 1, j] - load(blocks, (block, j, 0), BLOCK)
+                gap = X[row + 1, j] - load(blocks, (block, j, 0), width)
                 total = multiply_add(gap, gap, total)
-        store(som.distances, block * BLOCK, total)
+        store(som.distances, block * width, total)
         nearest = minimum(total, nearest)
     return _first_at(som, nearest)
 
@@ -213,18 +213,19 @@ def _update_and_find_next(som: OnlineMap, X: np.ndarray, row: int) -> int:
 @inlined
 def _first_at(som: OnlineMap, nearest: Lanes) -> int:
     """The lowest unit whose distance is the least of `nearest`."""
-    least = lane_min(nearest)
+    least, width = lane_min(nearest), block_width(som.blocks)
     winner = 0
     for block in range(som.blocks.shape[0] - 1, -1, -1):  # No early exit: it would mispredict.
-        lanes = lane_bits(load(som.distances, block * BLOCK, BLOCK) == least)
-        winner = block * BLOCK + lowest_lane(lanes | 1 << BLOCK - 1) if lanes else winner
+        lanes = lane_bits(load(som.distances, block * width, width) == least)
+        winner = block * width + lowest_lane(lanes | 1 << width - 1) if lanes else winner
     return winner
 
 
 @inlined
 def _similarities(blocks: np.ndarray, block: int, X: np.ndarray, row: int, centred: bool) -> Lanes:
     """Each unit's cosine or correlation with a row, times the row's length."""
-    w_origin = w_mean = product = squared = splat(0, blocks, BLOCK)
+    width = block_width(blocks)
+    w_origin = w_mean = product = squared = splat(0, blocks, width)
     x_origin = x_mean = 0.0
     if centred:
         # Measuring from the first value makes a constant row or unit exactly zero.
@@ -232,14 +233,14 @@ def _similarities(blocks: np.ndarray, block: int, X: np.ndarray, row: int, centr
         for j in range(blocks.shape[1]):
             if X[row, j] == X[row, j]:
                 if count == 0:
-                    x_origin, w_origin = X[row, j], load(blocks, (block, j, 0), BLOCK)
+                    x_origin, w_origin = X[row, j], load(blocks, (block, j, 0), width)
                 x_mean += X[row, j] - x_origin
-                w_mean += load(blocks, (block, j, 0), BLOCK) - w_origin
+                w_mean += load(blocks, (block, j, 0), width) - w_origin
                 count += 1
         x_mean, w_mean = x_mean / count, w_mean / count
     for j in range(blocks.shape[1]):
         if X[row, j] == X[row, j]:
-            w = load(blocks, (block, j, 0), BLOCK) - w_origin - w_mean
+            w = load(blocks, (block, j, 0), width) - w_origin - w_mean
             product = multiply_add(w, X[row, j] - x_origin - x_mean, product)
             squared = multiply_add(w, w, squared)
     return where(squared > 0, product / square_root(squared), 0)
