@@ -43,10 +43,12 @@ class thread_limit:
         self._n_jobs = n_jobs
 
     def __enter__(self) -> None:
-        self._token = _n_jobs.set(_n_jobs.get() if self._n_jobs is None else int(self._n_jobs))
+        if self._n_jobs is not None:  # None keeps an enclosing limit.
+            self._token = _n_jobs.set(int(self._n_jobs))
 
-    def __exit__(self, *_: object) -> None:
-        _n_jobs.reset(self._token)
+    def __exit__(self, kind: object, error: object, trace: object) -> None:
+        if self._n_jobs is not None:
+            _n_jobs.reset(self._token)
 
 
 def thread_count() -> int:

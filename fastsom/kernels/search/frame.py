@@ -6,8 +6,15 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsom.kernels.core.compiler import inlined, kernel, subroutine
-from fastsom.kernels.core.cpu import DOUBLES, PANEL
-from fastsom.kernels.core.memory import load, load_column, stack_array, store, store_first
+from fastsom.kernels.core.cpu import DOUBLES, FLOATS, PANEL
+from fastsom.kernels.core.memory import (
+    load,
+    load_column,
+    load_first,
+    stack_array,
+    store,
+    store_first,
+)
 from fastsom.kernels.core.simd import (
     absolute,
     convert,
@@ -39,7 +46,7 @@ class Frame(NamedTuple):
     #: on those, and then the length of what the axes leave out.
     units: Roster
     axes: np.ndarray  # `(k, d)`, orthonormal; k is a multiple of PANEL, and may be 0
-    clearance: float  # the length of the second shortest point
+    clearance: float  # a length that at least two points are within
     span: float  # the length of the longest
 
 
@@ -109,21 +116,25 @@ def fill_frame(
         for unit in range(0, n_units, stride):
             mean = multiply_add(doubles_at(codebook, unit, j), share, mean)
         store_first(centre, (0, j), convert(mean, centre), n_features - j)
-    for unit in range(n_units):
+    for first in range(0, n_units, 64):  # In runs, so that the inner loop is a long one.
         for j in range(0, n_features, DOUBLES):
-            peak = maximum(absolute(doubles_at(codebook, unit, j) - doubles_at(centre, 0, j)), peak)
+            middle = doubles_at(centre, 0, j)
+            for unit in range(first, min(first + 64, n_units)):
+                peak = maximum(absolute(doubles_at(codebook, unit, j) - middle), peak)
     spread = lane_max(peak)
     limit = 120 if codebook.itemsize == 4 else 1000
     scale = math.ldexp(1.0, min(max(-math.frexp(spread)[1], -limit), limit))
 
     _fill_roster(codebook, centre, scale, True, units)
     least = second = np.float32(math.inf)
-    most = np.float32(0)
-    for unit in range(n_units):
+    for unit in range(0, n_units, stride):
         bias = units.bias[unit]
         if bias < second:
             least, second = (bias, least) if bias < least else (least, bias)
-        most = bias if bias > most else most
+    highest = splat(0, np.float32, FLOATS)
+    for unit in range(0, n_units, FLOATS):
+        highest = maximum(load_first(units.bias, unit, FLOATS, n_units - unit), highest)
+    most = lane_max(highest)
     # A NaN scale sends every row to the exhaustive scan, for a codebook wider than float64.
     scale = scale if spread < math.inf else math.nan
     return scale, math.sqrt(2.0 * (second if n_units > 1 else most)), math.sqrt(2.0 * most)
