@@ -11,6 +11,8 @@ from fastsom.checks import is_whole, refuse
 from fastsom.kernels.arrays import working_dtype
 from fastsom.kernels.rows.dense import Rows
 
+_LEAST_WEIGHT, _MOST_TOTAL_WEIGHT = 1e-305, 1e307
+
 
 def checked_rows(
     som: Any, X: Any, sample_weight: Any, reset: bool, dtype: Any = np.float32, sized: bool = False
@@ -90,9 +92,15 @@ def checked_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:
     if not good.all():
         row = int(good.argmin())
         refuse(f"sample_weight in row {row}", float(weights[row]), "finite and not negative")
-    if not weights.any():
+    largest = float(weights.max())
+    if not largest:
         raise ValueError(
             "sample_weight is zero for every row; at least one weight must be positive."
+        )
+    if not _LEAST_WEIGHT <= largest <= _MOST_TOTAL_WEIGHT / n_rows:
+        raise ValueError(
+            f"sample_weight peaks at {largest:.3g}, which is too extreme to sum in float64. "
+            "Divide every weight by the largest."
         )
     return weights
 

@@ -54,7 +54,7 @@ class Run:
         init, grid, rows = self._som.init, self.grid, self.rows
         if isinstance(init, str):
             if init == "pca":
-                return start.pca_start(self._plane, grid).astype(rows.dtype, copy=False)
+                return start.within_range(start.pca_start(self._plane, grid), rows.dtype)
             draw = start.sample_start if init == "sample" else start.random_start
             return draw(rows, grid, self._random).astype(rows.dtype, copy=False)
         flat, full = (grid.n_units, rows.n_features), (*grid.shape, rows.n_features)
@@ -62,7 +62,7 @@ class Run:
             raise ValueError(f"init must have the shape {full} or {flat}; got {np.shape(init)}.")
         codebook = as_matrix("init", np.reshape(init, flat))
         check_cells("init", codebook)
-        return codebook.astype(rows.dtype)
+        return start.within_range(codebook, rows.dtype)
 
     def course(self) -> Course:
         """The course that the parameters ask for."""
@@ -83,7 +83,7 @@ class Run:
         if n_steps is None and automatic:
             n_steps = online.auto_step_count(rows, self.rule)
         elif n_steps is None:
-            n_steps = som.n_epochs * self.epoch_length
+            n_steps = int(som.n_epochs) * self.epoch_length
         return Course(sigma, int(n_steps), make_schedule("learning_rate", rates, som.decay, most=1))
 
     def course_after(self, last_sigma: float | None) -> Course:
@@ -139,7 +139,7 @@ class Run:
         error, calm = math.nan, 0
         for done, epoch in enumerate(self._all_epochs(codebook, course), start=1):
             yield epoch
-            settled = abs(epoch.quantization_error - error) <= self._som.tol * error
+            settled = abs(epoch.quantization_error - error) <= float(self._som.tol) * error
             error, calm = epoch.quantization_error, calm + 1 if settled else 0
             if calm == 2:
                 rest = self._shortened(course, done * self.epoch_length)

@@ -15,6 +15,7 @@ from fastsom.rbf.scales import sample_size, spaced_rows
 from fastsom.rbf.widths import nearest_beyond
 
 _KMEANS_STEPS = 5
+_CELLS_AT_A_TIME = 1 << 20
 #: No variance falls below this share of the typical squared gap between means, per feature.
 _VARIANCE_FLOOR = 1e-6
 #: A component with less of the rows than this stays as it is.
@@ -35,11 +36,26 @@ Step = tuple[Mixture, float]
 def seed_means(points: Points, n_centres: int, random: np.random.Generator) -> np.ndarray:
     """Distinct rows chosen by greedy k-means++; fewer than asked for only if there are no more."""
     n_rows, size = len(points.X), sample_size(n_centres)
-    if n_rows > size:
-        sample = points.read(np.sort(random.choice(n_rows, size, replace=False)))
-        if len(seeds := _spread_seeds(sample, n_centres, random)) == n_centres:
-            return seeds
-    return _spread_seeds(points.read(slice(None)), n_centres, random)
+    if n_rows <= size:
+        return _spread_seeds(points.read(slice(None)), n_centres, random)
+    sample = points.read(np.sort(random.choice(n_rows, size, replace=False)))
+    seeds = _spread_seeds(sample, n_centres, random)
+    if len(seeds) == n_centres:
+        return seeds
+    return np.vstack([seeds, _rare_seeds(points, seeds, n_centres - len(seeds), random)])
+
+
+def _rare_seeds(
+    points: Points, seeds: np.ndarray, count: int, random: np.random.Generator
+) -> np.ndarray:
+    """Up to `count` distinct rows that are not among the seeds, looked for block by block."""
+    rare, step = seeds[:0], 1 + _CELLS_AT_A_TIME // sum(seeds.shape)
+    for first in range(0, len(points.X), step):
+        rows = points.read(slice(first, first + step))
+        rows = rows[pairwise_distances(rows, seeds).all(axis=1)]
+        if len(rows):
+            rare = _spread_seeds(np.vstack([rare, rows]), count, random)
+    return rare
 
 
 def _spread_seeds(rows: np.ndarray, n_centres: int, random: np.random.Generator) -> np.ndarray:

@@ -75,7 +75,7 @@ class Clustering:
 
     def _run(self, growth: float) -> tuple[Mixture, np.ndarray]:
         network, points = self._network, self._points
-        seeds = seed_means(points, network.n_centers, self._random)
+        seeds = seed_means(points, int(network.n_centers), self._random)
         if network.centers == "kmeans":
             mixture, costs = self._converged(kmeans_steps(points, seeds), relative=True)
             with np.errstate(over="ignore"):
@@ -87,7 +87,7 @@ class Clustering:
             pooled = (start.variances * start.weights).sum()
             variances = np.where(start.variances > floor, start.variances, pooled)
         else:
-            variances = np.full(len(start.means), network.initial_variance * points.scale)
+            variances = np.full(len(start.means), float(network.initial_variance) * points.scale)
             variances *= points.scale
         start = start._replace(variances=np.maximum(variances * growth, floor))
         return self._converged(em_steps(points, start, floor), relative=False)
@@ -101,6 +101,6 @@ class Clustering:
         for mixture, cost in steps:  # noqa: B007
             costs.append(cost)
             unit = (cost or 1.0) if relative else len(self._points.X)
-            if len(costs) > 1 and abs(costs[-2] - cost) < network.tol * unit:
+            if len(costs) > 1 and abs(costs[-2] - cost) < float(network.tol) * unit:
                 break
         return mixture, np.array(costs)

@@ -9,6 +9,7 @@ from fastsom.kernels.arrays import frozen
 from fastsom.kernels.core.threads import NANOSECONDS_PER_LAUNCH
 from fastsom.kernels.distances.pairs import mean_shift
 from fastsom.kernels.rows.dense import Rows
+from fastsom.kernels.search.partition import spread_rows
 from fastsom.kernels.update.online import codebook_of, online_map, step_nanoseconds, take_steps
 from fastsom.training.epochs import Epoch, Rule, mean_distance
 from fastsom.training.sampling import shuffled
@@ -16,6 +17,11 @@ from fastsom.training.schedules import Schedule
 
 _AUTO_STEPS_PER_UNIT = 200
 _MOST_CELLS_AT_A_TIME = 1 << 18
+#: A larger value is often a code for "no data". In float32, the squared gaps between the ordinary
+#: rows beside it could underflow.
+_FLOAT32_PEAK = 2.0**32
+#: The same happens in float64 to rows that are this many times smaller than the largest value.
+_WIDEST_RATIO = 1e280
 
 
 def rows_with_weight(rows: Rows) -> int:
@@ -63,15 +69,30 @@ def online_epochs(
             if repeats is not None:
                 rates = 1 - (1 - rates) ** repeats[numbers]
             take_steps(som, frozen(rows.dense(numbers) * scale), sigmas, rates, rows.missing)
-        before, codebook = codebook, frozen(codebook_of(som, rule.grid.n_units) / scale)
+        before = codebook
+        codebook = frozen(codebook_of(som, rule.grid.n_units) / scale, rows.dtype)
         winners = search.winners(codebook)
         error, adjustment = mean_distance(rows, winners), mean_shift(before, codebook)
         yield Epoch(codebook, error, adjustment, float(sigmas[-1]), winners.unit[:, 0])
 
 
-def _safe_scale(rows: Rows, codebook: np.ndarray) -> float:
+def _safe_scale(rows: Rows, codebook: np.ndarray) -> np.floating:
     """A power of two that lifts all values as high as their sums of squares allow, which leaves
-    the most room below for small differences."""
+    the most room below for small differences. Its type is the one that the steps work in."""
     peak = max(rows.peak(), float(np.abs(codebook).max()))
-    target, limit = (48, 120) if rows.dtype == np.float32 else (480, 1000)
-    return 2.0 ** min(max(target - math.frexp(peak)[1], -limit), limit)
+    exponent = math.frexp(peak)[1]
+    if rows.dtype == np.float32 and peak <= _FLOAT32_PEAK:
+        return np.float32(2.0 ** min(48 - exponent, 120))
+    if peak > _WIDEST_RATIO:
+        _check_ratio(rows, peak)
+    return np.float64(2.0 ** min(480 - exponent, 1000))
+
+
+def _check_ratio(rows: Rows, peak: float) -> None:
+    sizes = np.abs(rows.dense(spread_rows(rows.n_rows, 64)))
+    if ((sizes > 0) & (sizes < peak / _WIDEST_RATIO)).sum() > (sizes > 0).sum() / 10:
+        raise ValueError(
+            f"X or the start holds a value of size {peak:.3g}, over {_WIDEST_RATIO:g} times that "
+            "of other rows, which online training cannot then tell apart. If it stands for a "
+            "missing value, replace it with NaN and use missing='ignore'."
+        )

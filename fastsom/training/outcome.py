@@ -72,5 +72,8 @@ def _hits_after(epoch: Epoch, rows: Rows, rule: Rule) -> np.ndarray:
 
 def _finite(codebook: np.ndarray) -> np.ndarray:
     if not np.isfinite(codebook).all():
-        raise ValueError("The values in X are too large to sum in float64; scale them down.")
+        raise ValueError(
+            "The values in X, times any sample weights, are too large to sum in float64; "
+            "scale them down."
+        )
     return codebook

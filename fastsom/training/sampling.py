@@ -8,6 +8,8 @@ from fastsom.kernels.rows.dense import Rows
 _LEAST_SCREENED = 30_000
 _LARGEST_SHUFFLE = 1 << 21
 _N_PILES = 32
+#: Nothing smaller is divided by, where the largest weight is 1.
+_TINY = 1e-200
 
 
 def shuffled(numbers: np.ndarray, count: int, random: np.random.Generator) -> np.ndarray:
@@ -47,16 +49,17 @@ def nested_subsets(
         rows = rows.subset(numbers, None)
 
     index, distance = rows.search(metric).winners(landmarks)
-    cell, distance, weights = index[:, 0], distance[:, 0], rows.weights
+    cell, distance = index[:, 0], distance[:, 0]
+    weights = None if rows.weights is None else rows.weights / rows.weights.max()
     if rows.missing:  # A row with nothing observed has no cell, and gets no chance.
         weights = (cell >= 0) * (1.0 if weights is None else weights)
         cell, distance = cell.clip(0), np.nan_to_num(distance)
     cell_mass = np.bincount(cell, weights)
     if not cell_mass.any():
         return []
-    emptiness = np.divide(1, cell_mass, out=np.zeros(len(cell_mass)), where=cell_mass > 0)
+    emptiness = np.divide(1, cell_mass, out=np.zeros(len(cell_mass)), where=cell_mass > _TINY)
     boost = np.square(distance * (1 / max(distance.max(), 1e-300)))
-    boost *= 1 / ((boost if weights is None else weights * boost).sum() or 1.0)
+    boost *= 1 / max((boost if weights is None else weights * boost).sum(), _TINY)
     boost += (2 / cell_mass.sum() + 0.5 * emptiness / np.count_nonzero(cell_mass)).take(cell)
 
     cumulative = np.cumsum(boost if weights is None else weights * boost)

@@ -49,7 +49,7 @@ def _plane_of(sample: np.ndarray, shares: np.ndarray) -> Plane:
     centred = sample - origin
     offset = matmul(shares[None], centred)[0]
     centred -= offset
-    scale = max(centred.max(), -centred.min()) or 1.0
+    scale = max(centred.max(), -centred.min(), 1e-300)
     centred *= np.sqrt(shares)[:, None] / scale
 
     basis = None
@@ -104,6 +104,14 @@ def random_start(rows: Rows, grid: Grid, random: np.random.Generator) -> np.ndar
     low, high = rows.feature_ranges()
     share = random.random((grid.n_units, rows.n_features))
     return np.clip(low * (1 - share) + high * share, low, high)
+
+
+def within_range(codebook: np.ndarray, dtype: np.dtype) -> np.ndarray:
+    """A copy in `dtype`. A start can reach past the data, and so past the largest float32."""
+    if codebook.dtype.kind == "f" and codebook.itemsize > dtype.itemsize:
+        largest = np.finfo(dtype).max
+        codebook = np.minimum(np.maximum(codebook, -largest), largest)
+    return codebook.astype(dtype)
 
 
 def filled_rows(rows: Rows, numbers: np.ndarray) -> np.ndarray:
