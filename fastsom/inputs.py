@@ -77,6 +77,26 @@ def checked_matrix(estimator: Any, X: Any, reset: bool) -> Any:
         if "could not convert string" in str(error):
             _refuse_first_text_cell(X)
         raise
+    except TypeError:
+        if not hasattr(X, "notna"):
+            raise
+    return validate_data(
+        estimator, _frame_of_numbers(X), reset=reset, dtype=dtype, ensure_all_finite=False
+    )
+
+
+def _frame_of_numbers(frame: Any) -> Any:
+    """A data frame with NaN for pandas' own missing values, which `float` does not take."""
+    cells = frame.astype(object).where(frame.notna(), np.nan)
+    for col, (name, column) in enumerate(cells.items()):
+        try:
+            column.astype(np.float64)
+        except (TypeError, ValueError) as error:
+            raise ValueError(
+                f"X has something other than numbers in column {col} (counted from 0, named "
+                f"{name!r}): {error}"
+            ) from None
+    return cells
 
 
 def checked_weights(sample_weight: Any, n_rows: int) -> np.ndarray | None:

@@ -61,7 +61,7 @@ def next_chunk(
     codebook = som._codebook.astype(rows.dtype)
     random = make_generator(som.random_state if stream is None else stream.seed)
     alone = Run(som, rows, grid, random)
-    rows.peak()  # Refuses a bad cell while rows still have the numbers that the caller knows.
+    peak = rows.peak()  # Refuses a bad cell while rows have the numbers that the caller knows.
     if stream is None:
         sigma = som._last_sigma or alone.sigma_after(None).end
         summary = summary_of_map(codebook, som.hits_.ravel(), alone.rule, sigma)
@@ -69,7 +69,8 @@ def next_chunk(
     run = Run(som, rows.after(stream.points, stream.weights), grid, random)
 
     if steps := _plain_steps(som, alone):
-        moved = _train(alone, codebook, steps)
+        unobserved = rows.missing and not peak and np.isnan(rows.feature_ranges(np.nan)).all()
+        moved = _train(alone, codebook, steps._replace(length=0) if unobserved else steps)
         trained = _train(run, moved.codebook, steps._replace(length=0))
         trained = trained._replace(history=moved.history)
     else:

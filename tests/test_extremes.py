@@ -3,10 +3,12 @@
 import tracemalloc
 
 import numpy as np
+import pandas as pd
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 from fastsom import SOM, RBFRegressor
+from fastsom.kernels import find_two_winners, find_winners
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
@@ -89,3 +91,38 @@ def test_rare_rows_become_centres_without_a_copy_of_the_data():
     tracemalloc.stop()
     assert_allclose(np.sort(network.centers_.sum(axis=1)), [0, 1, 1, 1], atol=1e-9)
     assert peak < 1.5 * rows.nbytes
+
+
+def test_heavy_weights_equal_copies_under_an_automatic_sigma():
+    som = SOM((10, 10), n_epochs=3, init=X[:100])
+    copies = som.fit(X[:2].repeat([1000, 500], axis=0)).weights_
+    assert_allclose(som.fit(X[:2], sample_weight=[1000, 500]).weights_, copies, atol=1e-9)
+
+
+@pytest.mark.parametrize("run", [1, 2, 3, 40])
+def test_runs_of_equal_units_tie_in_order(run):
+    units = np.vstack([X[:4], -X[3:4]]).repeat(run, axis=0)
+    rows = np.vstack([X[:200], -X[:4]])
+    order = np.linalg.norm(rows[:, None] - units, axis=2).argsort(axis=1, kind="stable")
+    assert_array_equal(find_winners(rows, units)[0], order[:, 0])
+    assert_array_equal(find_two_winners(rows, units)[0], order[:, :2])
+
+
+def test_an_online_stream_passes_over_a_chunk_with_nothing_observed():
+    som = SOM((3, 3), method="online", sigma=1, learning_rate=0.1, missing="ignore")
+    before = som.partial_fit(X[:200]).weights_
+    assert_array_equal(som.partial_fit(np.full((2, 3), np.nan)).weights_, before)
+    assert som.labels_.tolist() == [-1, -1]
+
+
+def test_pandas_missing_values_in_a_column_of_objects():
+    frame = pd.DataFrame({"a": [1, 2, 3], "b": [1, 2, pd.NA]})
+    with pytest.raises(ValueError, match="row 2, column 1"):
+        SOM().fit(frame)
+    assert SOM((1, 1), missing="ignore").fit(frame).weights_.ravel().tolist() == [2, 1.5]
+
+
+def test_a_column_of_dates_is_named():
+    frame = pd.DataFrame({"a": [1.0, 2, 3], "day": pd.date_range("2020-01-01", periods=3)})
+    with pytest.raises(ValueError, match=r"column 1 .* 'day'"):
+        SOM().fit(frame)

@@ -18,6 +18,8 @@ STARTS = ("pca", "sample", "random")
 #: Subspace iteration follows more axes than the two that it needs, to converge sooner.
 _AXES_FOLLOWED = 16
 _LONGEST_RATIO = 3.0
+#: Larger weights are plainly populations, and must not ask for a huge map.
+_MOST_COPIES = 100
 
 
 class Plane(NamedTuple):
@@ -69,17 +71,17 @@ def _plane_of(sample: np.ndarray, shares: np.ndarray) -> Plane:
     return Plane(origin + offset, axes * np.copysign(scale, lean), roundness, shapeless)
 
 
-def counted_rows(rows: Rows) -> float:
-    """Weights count as copies of a row, unless they are plainly shares or populations."""
+def counted_rows(rows: Rows, most_copies: float = math.inf) -> float:
+    """Weights count as copies of a row: on average at least one, and at most `most_copies`."""
     if rows.weights is None:
         return rows.n_rows
     present = int(np.count_nonzero(rows.weights))
-    return min(max(rows.weights.sum(), present), 100 * present)
+    return min(max(rows.weights.sum(), present), most_copies * present)
 
 
 def auto_shape(rows: Rows, plane: Plane, even_rows: bool) -> tuple[int, int]:
     """About 5 sqrt(n) units, with sides in the ratio of the first two deviations."""
-    n_units = 5 * math.sqrt(counted_rows(rows))
+    n_units = 5 * math.sqrt(counted_rows(rows, _MOST_COPIES))
     height = math.sqrt(n_units * max(plane.roundness, 1 / _LONGEST_RATIO))
     n_rows = 2 * max(1, round(height / 2)) if even_rows else max(1, round(height))
     return n_rows, max(n_rows, round(n_units / n_rows))

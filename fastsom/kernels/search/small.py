@@ -3,16 +3,19 @@
 It leaves out pruning, and so it also compiles sooner than `fastsom.kernels.search.sweep`.
 """
 
+import math
+
 import numpy as np
 
 from fastsom.kernels.arrays import frozen
+from fastsom.kernels.core.compiler import inlined
 from fastsom.kernels.core.cpu import LANES, PANEL
 from fastsom.kernels.core.memory import load
 from fastsom.kernels.core.simd import lane_bits, square_root
 from fastsom.kernels.core.team import Team, scratch
 from fastsom.kernels.core.threads import parallel
 from fastsom.kernels.core.tiles import load_tile
-from fastsom.kernels.distances.metrics import COSINE, EUCLIDEAN
+from fastsom.kernels.distances.metrics import COSINE, EUCLIDEAN, exact_distance
 from fastsom.kernels.distances.sphere import as_angular, onto_sphere
 from fastsom.kernels.search.frame import Frame, Roster, fill_frame
 from fastsom.kernels.search.planner import WORTH_PLANNING
@@ -90,6 +93,7 @@ def _frame_and_sweep(
 
     last = unit.shape[1] - 1
     request = Request(EUCLIDEAN, last > 0, False, False, False)
+    _rule_out_repeats(codebook, units.bias, last + 1)
     work = new_workspace(team, X, codebook, request.metric, n_panels)
     tile, squared_lengths, panels, scores, _, leaders, contest = work
     for task in team:
@@ -114,3 +118,14 @@ def _frame_and_sweep(
             report(contest, decidable, unit, distance)
             if lane_bits(decidable) != ALL_LANES:
                 undecided[0] = True
+
+
+@inlined
+def _rule_out_repeats(codebook: np.ndarray, bias: np.ndarray, copies: int) -> None:
+    """Leave only the first `copies` of each run of equal units, whose ties are slow to settle."""
+    first = 0
+    for unit in range(1, codebook.shape[0]):
+        if bias[unit] != bias[first] or exact_distance(EUCLIDEAN, codebook, unit, codebook, first):
+            first = unit
+        elif unit - first >= copies:
+            bias[unit] = math.inf
