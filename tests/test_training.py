@@ -177,3 +177,14 @@ def test_a_lone_outlier_stays_far_from_every_unit():
     X[0] += 40
     distances = SOM(random_state=0).fit(X).winner_distances(X)
     assert distances[0] > 5 * distances[1:].max()
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_extreme_rows_do_not_wreck_the_map(seed):
+    X = clustered(300_000, seed=seed)
+    X[[5, 123_456, 299_000], 3] = 1e12
+    textbook = SOM((20, 20), sigma=(10, 1), n_epochs=10).fit(X)
+    automatic = SOM((20, 20), random_state=seed).fit(X)
+    ordinary = X[X[:, 3] < 1e6]
+    assert automatic.quantization_error(ordinary) < 1.1 * textbook.quantization_error(ordinary)
+    assert automatic.winner_distances(X[5:6]) < 1e10

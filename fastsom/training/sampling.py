@@ -3,8 +3,9 @@
 import numpy as np
 
 from fastsom.kernels.rows.dense import Rows
+from fastsom.kernels.search.searcher import TALL
 
-#: Rare groups are looked for among this many rows, or more: one of 0.05% has 15 members there.
+#: Chances are worked out for this many rows, or more: a group of 0.05% has 15 members there.
 _LEAST_SCREENED = 30_000
 _LARGEST_SHUFFLE = 1 << 21
 _N_PILES = 32
@@ -30,6 +31,31 @@ def systematic_sample(cumulative: np.ndarray, size: int, random: np.random.Gener
     return cumulative.searchsorted(np.minimum(marks, cumulative[-1] * (1 - 1e-15)), side="right")
 
 
+def _even_sample(
+    n_rows: int, weights: np.ndarray | None, size: int, random: np.random.Generator
+) -> np.ndarray:
+    if weights is not None:
+        return systematic_sample(np.cumsum(weights), size, random)
+    marks = (np.arange(size) + random.random(size)) * (n_rows / size)
+    return np.minimum(marks.astype(np.intp), n_rows - 1)
+
+
+def _thinned(
+    distance: np.ndarray, weights: np.ndarray | None, size: int, random: np.random.Generator
+) -> tuple[np.ndarray, np.ndarray | None]:
+    """An even sample and its weights, and with it every row that is far beyond all in the sample.
+
+    Such a row would drag units away in the last epoch, with no time left for the map to mend.
+    """
+    numbers = _even_sample(len(distance), weights, size, random)
+    extreme = np.flatnonzero(distance > 2 * np.fmax.reduce(distance[numbers]))
+    if not len(extreme):
+        return numbers, None
+    own = np.ones(len(extreme)) if weights is None else weights[extreme]
+    each = (len(distance) if weights is None else weights.sum()) / size
+    return np.concatenate([numbers, extreme]), np.concatenate([np.ones(size), own / each])
+
+
 def nested_subsets(
     rows: Rows, sizes: list[int], landmarks: np.ndarray, metric: int, random: np.random.Generator
 ) -> list[Rows]:
@@ -39,18 +65,19 @@ def nested_subsets(
     landmark's cell. Its weight falls to match. So a small, far group is always there, and has
     its true share of the weight.
     """
-    n_screened = max(_LEAST_SCREENED, 2 * sizes[-1])
-    if rows.n_rows > 1.5 * n_screened:
-        if rows.weights is None:
-            marks = (np.arange(n_screened) + random.random(n_screened)) * (rows.n_rows / n_screened)
-            numbers = np.minimum(marks.astype(np.intp), rows.n_rows - 1)
-        else:
-            numbers = systematic_sample(np.cumsum(rows.weights), n_screened, random)
-        rows = rows.subset(numbers, None)
-
+    if rows.n_rows > TALL:
+        weights = None if rows.weights is None else rows.weights / rows.weights.max()
+        rows = rows.subset(
+            _even_sample(rows.n_rows, weights, max(TALL // 4, 2 * sizes[-1]), random), None
+        )
     index, distance = rows.search(metric).winners(landmarks)
     cell, distance = index[:, 0], distance[:, 0]
     weights = None if rows.weights is None else rows.weights / rows.weights.max()
+    n_screened = max(_LEAST_SCREENED, 2 * sizes[-1])
+    if rows.n_rows > 1.5 * n_screened:
+        numbers, weights = _thinned(distance, weights, n_screened, random)
+        rows, cell, distance = rows.subset(numbers, None), cell[numbers], distance[numbers]
+
     if rows.missing:  # A row with nothing observed has no cell, and gets no chance.
         weights = (cell >= 0) * (1.0 if weights is None else weights)
         cell, distance = cell.clip(0), np.nan_to_num(distance)

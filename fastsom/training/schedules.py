@@ -25,7 +25,7 @@ class Schedule(NamedTuple):
             return np.full(stop - first, start)
         progress = np.arange(first, stop) / (total - 1)
         if decay == "exponential":
-            values = start * np.exp(progress * math.log(end / start))
+            values = start * np.exp(progress * (math.log(end) - math.log(start)))
         elif decay == "linear":
             values = start + progress * (end - start)
         else:
