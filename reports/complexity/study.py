@@ -14,8 +14,10 @@ from fastsom import SOM
 from fastsom.complexity import OperationCounts, answer, operation_counts, sweep
 from fastsom.complexity.timing import StepLoops, measure
 from fastsom.kernels import batch_update
-from fastsom.kernels.update.online import BLOCK
+from fastsom.kernels.update.online import units_per_block
 from reports.page import Page
+
+BLOCK = units_per_block(np.float32)
 
 N, D, SIGMA = 15, 64, 3
 BATCH_ROWS = 50_000

@@ -64,7 +64,6 @@ def test_publishing_changes_only_what_is_between_the_markers():
     assert page == f"a\n<!-- headline -->\n{tables.headline(race)}\n<!-- /headline -->\nb\n"
 
 
-@pytest.mark.skipif(not publish.RESULTS.exists(), reason="no race has been published")
 def test_the_docs_show_the_committed_results():
     race = Race.load(publish.RESULTS)
     for path in publish.PAGES:

@@ -11,6 +11,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import DTypeLike
 
 from fastsom.grid import Grid
 from fastsom.kernels.core.compiler import inlined, subroutine
@@ -46,10 +47,15 @@ class OnlineMap(NamedTuple):
     metric: int
 
 
+def units_per_block(dtype: DTypeLike) -> int:
+    """What `block_width` is in compiled code."""
+    return 4 * REGISTER_BYTES // np.dtype(dtype).itemsize
+
+
 def online_map(codebook: np.ndarray, grid: Grid, neighborhood: int, metric: int) -> OnlineMap:
     """A copy of a `(units, d)` codebook, laid out for online steps."""
     n_units, n_features = codebook.shape
-    size = 4 * REGISTER_BYTES // codebook.itemsize  # As `block_width` has it.
+    size = units_per_block(codebook.dtype)
     n_blocks = -(-n_units // size)
     lanes = np.zeros((n_blocks * size, n_features), codebook.dtype)
     lanes[:n_units] = codebook
