@@ -188,11 +188,18 @@ def _distinct_units(codebook: np.ndarray, keys: np.ndarray, copies: int) -> np.n
 
     Equal units tie for every row, and each tie would be measured. They have equal `keys`.
     """
-    keys = np.sort(keys[: len(codebook)])
-    if np.count_nonzero(keys[1:] == keys[:-1]) < 1 + len(codebook) // 50:
+    n_units = len(codebook)
+    keys = np.sort(keys[:n_units])
+    if np.count_nonzero(keys[1:] == keys[:-1]) < 1 + n_units // 50:
         return None
-    as_bytes = codebook.view(f"V{codebook.shape[1] * codebook.itemsize}")[:, 0]
-    order = as_bytes.argsort(kind="stable")
-    in_order = as_bytes[order]
-    surplus = order[copies:][in_order[copies:] == in_order[:-copies]]
-    return np.delete(np.arange(len(codebook)), surplus) if len(surplus) else None
+    # Sorting by a hash, with the index in its low half, is many times quicker than sorting rows.
+    words = codebook.view(np.uint32)
+    multipliers = np.random.default_rng(0).integers(2**64, size=words.shape[1], dtype=np.uint64)
+    hashes = np.einsum("ij,j->i", words, multipliers)
+    tagged = np.sort(hashes >> 32 << 32 | np.arange(n_units, dtype=np.uint64))
+    order = (tagged & 0xFFFFFFFF).astype(np.intp)
+    repeats = np.flatnonzero(tagged[copies:] >> 32 == tagged[:-copies] >> 32) + copies
+    for back in range(1, copies + 1):
+        same = words.take(order[repeats], axis=0) == words.take(order[repeats - back], axis=0)
+        repeats = repeats[same.all(axis=1)]
+    return np.delete(np.arange(n_units), order[repeats]) if len(repeats) else None
