@@ -45,6 +45,7 @@ class Entrant:
     prepare: Callable[..., Call]
     settings: Sequence[Mapping[str, Any]] = ({},)  # all are tried, and the fastest is raced
     read: Callable[[Any, Task], Any] = lambda output, task: output
+    proportional: bool = True  # whether a subset's time tells the time for all rows
 
 
 @dataclass

@@ -16,7 +16,7 @@ from benchmarks.race.standings import Heat
 
 # A rival runs on all rows if its estimate is this close to the best one, or this short.
 CONTENDER_RATIO = 1.5
-QUICK_SECONDS = 0.15
+QUICK_SECONDS = 0.5
 
 
 class Runner:

@@ -14,7 +14,7 @@ SUBSET_SECONDS = 0.05
 def scout(contest_name: str, workload: str, entrant_name: str) -> Result:
     """Warm the entrant up, find its best setting, and estimate its time on all rows."""
     contest, task, entrant = _look_up(contest_name, workload, entrant_name)
-    trial = extrapolate if contest.subsets else _try_in_full
+    trial = extrapolate if contest.subsets and entrant.proportional else _try_in_full
     results = [trial(entrant, task, setting) for setting in entrant.settings]
     wait_until_idle()
     return min(results, key=lambda result: result.seconds or 0)

@@ -105,7 +105,8 @@ PREDICT = Contest(
     task=tasks.trained,
     ours=[Entrant("fastsom", "fastsom", fastsom_predict)],
     rivals=[
-        Entrant("faiss", "faiss-cpu", _faiss, BLOCKS),
+        # Below 128,000 cells faiss takes another path, up to 30 times slower for each row.
+        Entrant("faiss", "faiss-cpu", _faiss, BLOCKS, proportional=False),
         Entrant("NumPy", "numpy", _numpy, BLOCKS),
         Entrant("scikit-learn", "scikit-learn", _kmeans),
         Entrant(
