@@ -65,14 +65,12 @@ def nested_subsets(
     landmark's cell. Its weight falls to match. So a small, far group is always there, and has
     its true share of the weight.
     """
+    weights = None if rows.weights is None else rows.weights / rows.weights.max()
     if rows.n_rows > TALL:
-        weights = None if rows.weights is None else rows.weights / rows.weights.max()
-        rows = rows.subset(
-            _even_sample(rows.n_rows, weights, max(TALL // 4, 2 * sizes[-1]), random), None
-        )
+        numbers = _even_sample(rows.n_rows, weights, max(TALL // 4, 2 * sizes[-1]), random)
+        rows, weights = rows.subset(numbers, None), None
     index, distance = rows.search(metric).winners(landmarks)
     cell, distance = index[:, 0], distance[:, 0]
-    weights = None if rows.weights is None else rows.weights / rows.weights.max()
     n_screened = max(_LEAST_SCREENED, 2 * sizes[-1])
     if rows.n_rows > 1.5 * n_screened:
         numbers, weights = _thinned(distance, weights, n_screened, random)

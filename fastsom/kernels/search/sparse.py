@@ -266,7 +266,7 @@ def _settle(columns: Columns, full: np.ndarray, count: int, work: np.ndarray) ->
     n_zeros = 0
     for u in range(work.shape[1]):
         if work[_LOW, u] < work[_HIGH, u] and work[_LOW, u] <= bar:
-            work[_LOW, u] = any_distance(columns.metric, full, np.int64(0), columns.codebook, u)
+            work[_LOW, u] = any_distance(columns.metric, full, 0, columns.codebook, u)
             n_zeros += work[_LOW, u] == 0
             if n_zeros == count > 0:  # No later unit can beat these, however many equal them.
                 return
