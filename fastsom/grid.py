@@ -42,14 +42,17 @@ class Grid:
 
     @property
     def shape(self) -> tuple[int, int]:
+        """`(rows, cols)`."""
         return self.rows, self.cols
 
     @property
     def n_units(self) -> int:
+        """`rows * cols`."""
         return self.rows * self.cols
 
     @property
     def hexagonal(self) -> bool:
+        """Whether that is the topology."""
         return self.topology == "hexagonal"
 
     @cached_property

@@ -19,7 +19,11 @@ _RADIUS_IN_SIGMAS = {"square": 1, "disc": 1, "gaussian": 3}
 
 
 class Operations(NamedTuple):
-    """A count of operations, in which a subtraction is an addition."""
+    """A count of operations, in which a subtraction is an addition.
+
+    >>> Operations(multiplications=2, additions=3, comparisons=1).total
+    5
+    """
 
     multiplications: int
     additions: int
@@ -34,7 +38,11 @@ class Operations(NamedTuple):
 
 @dataclass(frozen=True)
 class OperationCounts:
-    """What `operation_counts` returns. The winner is the central unit unless said otherwise."""
+    """What `operation_counts` returns. The winner is the central unit unless said otherwise.
+
+    >>> operation_counts(15, 64, 3).search.multiplications
+    14400
+    """
 
     n: int
     d: int

@@ -162,6 +162,7 @@ class FittedMap(SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin):
 
     @property
     def grid_(self) -> Grid:
+        """The units' positions, grid distances and adjacency."""
         rows, cols, _ = self._weights.shape
         return shared_grid(rows, cols, *self._grid_kind)
 

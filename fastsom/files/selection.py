@@ -36,6 +36,10 @@ class Selection:
 
     `trained` is the `record` of a model's training, which the features must then agree with.
     `levels` has those of each feature that is a category.
+
+    >>> from fastsom import datasets, files
+    >>> files.select_columns(files.read_table(datasets.load_seeds().filename)).names[0]
+    'area'
     """
 
     table: Table
@@ -48,6 +52,7 @@ class Selection:
 
     @cached_property
     def names(self) -> list[str]:
+        """The features' names."""
         if self.table.sparse is not None:
             return [f"column_{n + 1}" for n in range(self.table.sparse.shape[1])]
         return [column.name for column in self.features]
@@ -66,6 +71,7 @@ class Selection:
 
     @cached_property
     def readings(self) -> list[Reading]:
+        """Each feature's values, and the no-data codes found in them."""
         table, readings = self.table, {}
         keep = [it for it in table.options.keep if not isinstance(it, str)]
         numeric = [column for column in self.features if column not in self.levels]

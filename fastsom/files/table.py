@@ -47,6 +47,10 @@ class Table:
 
     `has_codes` is false for a format in which no number stands for "no data". A file of
     `index:value` pairs has `indices`; if it is wide, its features are in `sparse`, not in columns.
+
+    >>> from fastsom import datasets, files
+    >>> files.read_table(datasets.load_seeds().filename).n_rows
+    210
     """
 
     columns: list[Column]
@@ -62,13 +66,16 @@ class Table:
 
     @property
     def n_rows(self) -> int:
+        """The number of data rows."""
         return self.columns[0].content.n_rows if self.columns else self.sparse.shape[0]
 
     def place(self, row: int) -> str:
+        """Where a row stood in the file, in words for a message."""
         line = f"{self.line_word} {self.lines()[row]}"
         return line if line == f"row {row + 1}" else f"{line} (data row {row + 1})"
 
     def filter(self, keep: NDArray[np.bool_]) -> "Table":
+        """The table of the rows at which `keep` is true."""
         if keep.all():
             return self
         return replace(

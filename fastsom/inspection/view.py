@@ -60,12 +60,14 @@ class ModelView:
 
     @property
     def som(self) -> SOM:
+        """The model's map."""
         if not self.has_map:
             raise ValueError(f"This {type(self.estimator).__name__} has no map.")
         return getattr(self.estimator, "som_", self.estimator)
 
     @property
     def grid(self) -> Grid:
+        """The grid of the model's map."""
         return self.som.grid_
 
     @property

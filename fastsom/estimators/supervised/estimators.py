@@ -145,6 +145,7 @@ class SOMClassifier(ClassifierMixin, _MapPredictor):
 
     @property
     def unit_labels_(self) -> np.ndarray:
+        """`(rows, cols)`: the class that each unit predicts."""
         best = self._answers("unit_shares_")[:-1].argmax(axis=1)
         return frozen(np.asarray(self.classes_)[best].reshape(self.som_.grid_.shape))
 

@@ -27,6 +27,11 @@ class SupervisedSOM(SOM):
 
     It takes rows, and holds `weights_`, in input units. Every distance, from the winner search to
     the U-matrix, is measured between the points that `embed` gives.
+
+    >>> from fastsom import SOMClassifier, datasets
+    >>> X, y = datasets.load_iris(return_X_y=True)
+    >>> SOMClassifier((3, 3), supervised=True).fit(X, y).som_.embed(X).shape
+    (150, 7)
     """
 
     saved_state: ClassVar = {
@@ -80,6 +85,7 @@ class SupervisedSOM(SOM):
         return self
 
     def partial_fit(self, X: Any, y: Any = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Refused: the space is learnt from all the rows at once."""
         raise TypeError("A supervised map learns its space from all the rows at once; use fit.")
 
     def embed(self, X: Any) -> np.ndarray:
