@@ -10,6 +10,7 @@ from scipy.sparse import issparse
 from sklearn.pipeline import Pipeline
 
 from fastsom.cli.scaling import Settings, default_scale, make_scaler
+from fastsom.estimators.clusterer import SOMClusterer
 from fastsom.estimators.som import SOM
 from fastsom.estimators.supervised.votes import count_votes
 from fastsom.files.choosing import measures_among
@@ -133,11 +134,11 @@ def analyse(
     scale: str | None,
     weights: Settings,
     transforms: Settings,
-    clusters: int | Literal["auto"],
+    clusters: int | Literal["auto"] | None,
     linkage: str,
     **parameters: Any,
 ) -> Analysis:
-    """Trains `SOM(**parameters)` around any gaps, and gives each unit its cluster and class."""
+    """Trains a map of `parameters` around any gaps, and gives each unit its cluster and class."""
     scale = scale or default_scale(selection, parameters["metric"])
     scaler, X = make_scaler(selection, scale, weights, transforms), selection.frame()
     try:
@@ -149,9 +150,9 @@ def analyse(
         )
         raise ValueError(f"the values of {largest} are too large to scale") from None
     rows = rows if issparse(rows) else np.ascontiguousarray(rows)
-    weighted = {"sample_weight": selection.table.weights}
-    som = SOM(missing="ignore", **parameters).fit(rows, **weighted).set_params(verbose=False)
-    som.unit_clusters_ = som.cluster(clusters, X=rows, linkage=linkage, **weighted)
+    som = _clustered_map(
+        rows, selection.table.weights, clusters, linkage, missing="ignore", **parameters
+    ).set_params(verbose=False)
     analysis = Analysis(selection, Pipeline([("scaler", scaler), ("som", som)]), X, rows, scale)
     if analysis.classes is not None and len(analysis.voters):
         names = analysis.classes.categories.to_numpy(dtype=str)
@@ -160,6 +161,21 @@ def analyse(
     # The margin keeps rows at the limit within it, whatever an export rounds.
     som.metadata_ = {"table": selection.record(), FAR_DISTANCE: float(far) * (1 + 1e-5)}
     return analysis
+
+
+def _clustered_map(
+    rows: Any, weights: np.ndarray | None, count: int | str | None, linkage: str, **parameters: Any
+) -> SOM:
+    """`SOMClusterer`'s map is larger or less orderly, so it is for those who ask for clusters."""
+    if count is None and linkage == "auto":
+        som = SOM(**parameters).fit(rows, sample_weight=weights)
+        som.unit_clusters_ = som.cluster(X=rows, sample_weight=weights)
+        return som
+    count = "auto" if count is None else count
+    model = SOMClusterer(n_clusters=count, linkage=linkage, **parameters)
+    model.fit(rows, sample_weight=weights)
+    model.som_.unit_clusters_ = model.unit_labels_
+    return model.som_
 
 
 def with_far(locations: pd.DataFrame, estimator: Any) -> pd.DataFrame:

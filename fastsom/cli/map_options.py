@@ -25,10 +25,12 @@ def _schedule(_context: click.Context, _option: click.Parameter, text: str) -> A
     return values[0] if len(values) == 1 else values or text
 
 
-def _count(_context: click.Context, _option: click.Parameter, text: str) -> Any:
-    if not text.isdecimal() and text != "auto":
+def _count(_context: click.Context, _option: click.Parameter, text: str | None) -> Any:
+    if text is None or text == "auto":
+        return text
+    if not text.isdecimal():
         raise click.BadParameter(f"give a whole number or 'auto', not {text!r}")
-    return int(text) if text.isdecimal() else text
+    return int(text)
 
 
 def _settings(texts: tuple[str, ...], value: str, example: str) -> list[tuple[str, str]]:
@@ -105,7 +107,12 @@ map_options = stack(
         "euclidean manhattan chebyshev cosine correlation tanimoto",
         "The distance from a row to a unit.",
     ),
-    _auto("--clusters", callback=_count, metavar="N", help="How many clusters to part it into."),
+    click.option(
+        "--clusters",
+        callback=_count,
+        metavar="N|auto",
+        help="Train the map for this many clusters.  [default: as many as a smooth map shows]",
+    ),
     _choice("--linkage", "auto ward average graph", "How units are joined into clusters."),
     click.option(
         "--seed",

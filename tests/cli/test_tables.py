@@ -255,3 +255,19 @@ def test_a_report_of_several_files_counts_and_describes_its_clusters():
     assert not Path("out/counts.csv").exists()
     Path("out/clusters.csv").write_text("cluster,name\n0,mine\n")
     assert "clusters.csv is not" in run("report a.csv --out out", fails=True).stderr
+
+
+@pytest.mark.parametrize(
+    ("options", "parameters"),
+    [
+        ("--clusters auto", {}),
+        ("--clusters 2 --shape 2x2", {"n_clusters": 2, "shape": (2, 2)}),
+        ("--linkage average", {"linkage": "average"}),
+    ],
+)
+def test_clusters_that_are_asked_for_are_those_of_the_clusterer(options, parameters):
+    run(f"train seeds.csv {options} -o map.npz")
+    rows = StandardScaler().fit_transform(fastsom.datasets.load_seeds().data)
+    expected = fastsom.SOMClusterer(random_state=0, **parameters).fit(rows)
+    np.testing.assert_allclose(fastsom.load("map.npz")[-1].weights_, expected.som_.weights_)
+    assert table("predict map.npz seeds.csv")["cluster"].tolist() == expected.labels_.tolist()
