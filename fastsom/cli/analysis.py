@@ -1,5 +1,6 @@
 """A map trained on a user's table, and what is measured on it. Nothing here draws."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, Literal
@@ -14,6 +15,7 @@ from fastsom.estimators.clusterer import SOMClusterer
 from fastsom.estimators.som import SOM
 from fastsom.estimators.supervised.votes import count_votes
 from fastsom.files.choosing import measures_among
+from fastsom.files.columns import Column
 from fastsom.files.models import FAR_DISTANCE
 from fastsom.files.roles import MOST_CLASSES
 from fastsom.files.selection import Selection
@@ -46,16 +48,16 @@ class Analysis:
     def sample_weight(self) -> np.ndarray | None:
         return self.selection.table.weights
 
-    def table(self) -> pd.DataFrame:
-        """The columns that are no features and may be published."""
+    def table(self, others: Sequence[Column]) -> pd.DataFrame:
+        """Columns that are no features, as numbers, classes or text."""
         selection, columns = self.selection, {}
-        measures = measures_among(selection.shown)
-        for column in selection.shown:
+        measures = measures_among(others)
+        for column in others:
             if column is selection.label:
                 columns[column.name] = pd.Categorical.from_codes(*column.categories)
             elif column in measures:
                 columns[column.name] = measures[column]
-            elif not column.empty:
+            else:
                 columns[column.name] = pd.array(column.text(), "string[pyarrow]")
         return pd.DataFrame(columns, index=range(selection.table.n_rows))
 

@@ -63,10 +63,13 @@ def _png(folder: Path, name: str) -> Path:
     return folder / "figures" / f"{name}.png"
 
 
-def write_report(analysis: Analysis, folder: Path, title: str) -> None:
-    """Writes the report into `folder`, whose `report_files` the caller has checked."""
+def write_report(analysis: Analysis, folder: Path, title: str, shown: Sequence[Column]) -> None:
+    """Writes the report into `folder`, whose `report_files` the caller has checked.
+
+    Beside the features, the page and the clusters' profile have only the columns `shown`.
+    """
     folder = Path(os.path.realpath(folder))
-    table, counts = analysis.table(), _counts(analysis)
+    table, counts = analysis.table(shown), _counts(analysis)
     page, figures = _page(analysis, table, counts, title)
     tables = {
         ROWS: _cells(analysis, analysis.selection.table.columns),
@@ -123,7 +126,7 @@ def _page(
     analysis: Analysis, table: pd.DataFrame, counts: pd.DataFrame | None, title: str
 ) -> tuple[str, list[Figure]]:
     selection, figures = analysis.selection, draw_figures(analysis)
-    public = {*selection.features, *selection.shown}
+    public = {*selection.features, *(it for it in selection.others if it.name in table)}
     roles = {column.role for column in public}
     report = Report(
         title,

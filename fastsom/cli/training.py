@@ -54,9 +54,14 @@ def train(files: tuple[Path, ...], out: Path, force: bool, **options: Any) -> No
 )
 @force_option
 @column_options
+@click.option(
+    "--show", multiple=True, metavar="COLS", help="With --columns: also put these on the page."
+)
 @map_options
 @format_options
-def report(files: tuple[Path, ...], out: Path, force: bool, **options: Any) -> None:
+def report(
+    files: tuple[Path, ...], out: Path, force: bool, show: tuple[str, ...], **options: Any
+) -> None:
     """Train a map on FILE, and write a page on which to explore it.
 
     \b
@@ -68,13 +73,16 @@ def report(files: tuple[Path, ...], out: Path, force: bool, **options: Any) -> N
     import matplotlib
 
     from fastsom.cli.folder import PAGE, report_files, write_report
+    from fastsom.files.lookup import Lookup
     from fastsom.files.outputs import check_outputs
 
     matplotlib.use("agg")  # No window is needed, and a display may be out of reach.
     check_outputs(report_files(out, several=len(files) > 1), files, force)
-    analysis = _train(select(files, options), options)
+    selection = select(files, options)
+    shown = selection.shown(Lookup(selection.table.columns).several(show))
+    analysis = _train(selection, options)
     with status("Drawing the figures"):
-        write_report(analysis, out, title=title_of(files, lambda file: file.name))
+        write_report(analysis, out, title_of(files, lambda file: file.name), shown)
     click.echo(f"Wrote: {out / PAGE}")
 
 

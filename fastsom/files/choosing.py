@@ -13,7 +13,7 @@ from fastsom.files.lookup import Lookup
 from fastsom.files.messages import FileError, shorten
 from fastsom.files.numerals import is_word
 from fastsom.files.roles import guess_label, key_reasons, own_columns
-from fastsom.files.selection import DROPPED, Selection, read_ahead
+from fastsom.files.selection import DROPPED, UNASKED, Selection, read_ahead
 from fastsom.files.table import Table
 
 CATEGORY = "categories"
@@ -67,7 +67,7 @@ def select_columns(
             why = DROPPED
         elif wanted:
             added = categories and column not in reasons and is_category(column)
-            why = "" if column in wanted or added else "not among the columns asked for"
+            why = "" if column in wanted or added else UNASKED
         else:
             why = reasons.get(column) or _emptiness(column) or _unfit(column)
         if why and not (categories and why == CATEGORY):

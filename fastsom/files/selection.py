@@ -12,12 +12,12 @@ from numpy.typing import NDArray
 
 from fastsom.files import no_data
 from fastsom.files.categories import level_codes
-from fastsom.files.columns import Column
+from fastsom.files.columns import SOURCE, Column
 from fastsom.files.messages import FileError, shorten
 from fastsom.files.roles import own_columns
 from fastsom.files.table import Table
 
-DROPPED = "dropped as asked"
+DROPPED, UNASKED = "dropped as asked", "not among the columns asked for"
 _ROWS_WORTH_THREADS = 10_000
 
 
@@ -63,11 +63,15 @@ class Selection:
         used = set(self.features)
         return [column for column in self.table.columns if column not in used]
 
-    @property
-    def shown(self) -> list[Column]:
-        """The `others` that may be published: all but those dropped."""
-        dropped = {column for column, reason in self.left_out if reason == DROPPED}
-        return [column for column in self.others if column not in dropped]
+    def shown(self, asked: Sequence[Column] = ()) -> list[Column]:
+        """The `others` to publish: none that the user left out, unless it is `asked` for."""
+        hidden = {
+            column
+            for column, reason in self.left_out
+            if reason == DROPPED
+            or (reason == UNASKED and column not in asked and column.role != SOURCE)
+        }
+        return [column for column in self.others if column not in hidden and not column.empty]
 
     @cached_property
     def readings(self) -> list[Reading]:

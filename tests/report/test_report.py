@@ -96,6 +96,17 @@ def test_a_dropped_column_is_in_neither_the_page_nor_the_model(private):
     assert not re.search("078-05-1120|73915824", page + saved)
 
 
+def test_columns_that_were_not_chosen_reach_the_page_only_by_show(tmp_path):
+    x, y = np.random.default_rng(0).normal(size=(2, 30))
+    ids = {"mail": [f"m{n}@private" for n in range(30)], "code": [f"open-{n}" for n in range(30)]}
+    frame = pd.DataFrame(ids | {"x": x, "y": y, "salary": 73915824 + np.arange(30) % 4})
+    report(tmp_path, frame, "--shape 1x2 --columns x,y --show code")
+    page = all_text_of((tmp_path / "index.html").read_text(encoding="utf-8"))
+    assert "open-29" in page
+    assert not re.search("@private|7391582", page + (tmp_path / "clusters.csv").read_text("utf-8"))
+    assert pd.read_csv(tmp_path / "rows.csv")["mail"].tolist() == ids["mail"]
+
+
 def test_the_rows_of_a_report_give_the_same_features_again(private):
     rows = private / "rows.csv"
     described = json.loads(invoke("describe", rows, "--drop", "ssn,pin,note", "--json").stdout)
