@@ -55,17 +55,19 @@ def predict(
     """
     from fastsom.cli.analysis import with_far
     from fastsom.files.models import rows_for
-    from fastsom.files.outputs import is_predictions, is_results
+    from fastsom.files.outputs import holds_table, is_results
     from fastsom.files.results import beside
     from fastsom.inspection import locate
 
     loaded, view = _load(model)
-    is_ours = partial(is_predictions, features=view.input_names or [])
-    check_output(out, is_results if view.has_map else is_ours, force, model, *files)
     selection = _match(view, files, options)
     with status("Finding the winners"):
         results = with_far(locate(loaded, rows_for(view, selection)), view.estimator)
-    write_table(beside(selection.others, dict(results)), out)
+    columns = beside(selection.others, dict(results))
+    # A network's lone `class` or `prediction` column could as well be the user's.
+    is_ours = is_results if view.has_map else partial(holds_table, columns=columns, named=True)
+    check_output(out, is_ours, force, model, *files)
+    write_table(columns, out)
 
 
 @click.command()

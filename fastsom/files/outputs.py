@@ -89,13 +89,6 @@ def is_results(path: Path) -> bool:
     return len(names) - 1 in result_places(names)
 
 
-def is_predictions(path: Path, features: Sequence[str]) -> bool:
-    """Whether `path` could be what `predict` writes for a network of `features` with no map."""
-    names = header_of(path)
-    predicted = re.fullmatch(r"class|prediction(_\d+)?", names[-1])
-    return bool(predicted) and set(features).isdisjoint(names)
-
-
 def header_of(path: Path) -> list[str]:
     lines = start_of(path).decode("utf-8-sig", "replace").splitlines()
     with suppress(csv.Error):
@@ -104,16 +97,22 @@ def header_of(path: Path) -> list[str]:
 
 
 def is_normalized(path: Path, names: Sequence[str]) -> bool:
-    """Whether `path` is a table that has the features `names`, all within [-1, 1]."""
+    """Whether the features `names` in `path` each span [-1, 1], or make rows of length 1."""
     with suppress(FileError):
         table = read_table(path, header=True, delimiter=",", expected_names=names)
-        columns = list(map(Lookup(table.columns).one, names))
-        return not np.any(np.abs(table.matrix(columns)) > 1 + 1e-6)
+        lookup = Lookup(table.columns)
+        columns = [*map(lookup.one, names), *filter(None, [lookup.exact.get("synthetic")])]
+        values = np.nan_to_num(table.matrix(columns))
+        ends = values.max(axis=0), -values.min(axis=0)
+        lengths = np.linalg.norm(values, axis=1)
+        # A constant column, and so a row too, can be all zeros.
+        spanning = np.allclose(ends, values.any(axis=0), atol=1e-6)
+        return spanning or np.allclose(lengths, values.any(axis=1), atol=1e-6)
     return False
 
 
 def holds_table(path: Path, columns: Mapping[str, Any], named: bool) -> bool:
-    """Whether writing `columns` would change nothing. A filled table has no other mark of ours."""
+    """Whether writing `columns` would change nothing: the test for a table with no mark of ours."""
     content = BytesIO()
     write_csv(columns, content, byte_order_mark=True, named=named)
     return path.read_bytes() == content.getvalue()

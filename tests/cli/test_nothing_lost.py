@@ -21,6 +21,7 @@ from fastsom.files.models import write_model
 from tests.cli.running import run, table
 
 X, Y = fastsom.datasets.load_seeds(return_X_y=True, as_frame=True)
+METHODS = ["range", "multiplicative", "z_axis"]
 PIECES = [
     *("250.10", "250.1", "NA", "null", "+4915112345", "1E3", "$15", "007", "12345678901234567890"),
     *("1,5", "(3)", "Total", "mean", "# 2 pencil", "é", "e\u0301", "小", "x", "=1+1", "@a", "-"),
@@ -150,6 +151,8 @@ def test_one_long_label_costs_predict_no_memory():
         "train seeds.csv -o mine.npz",
         "predict map.npz seeds.csv -o link.csv",
         "normalize seeds.csv -o new/../mine.csv",
+        "normalize seeds.csv -o shares.csv",
+        "predict network.npz seeds.csv -o classes.csv",
         "export map.npz -o mine.cod",
         "export map.npz -o mine.umx",
         "export map.npz seeds.csv -o mine.bm",
@@ -160,6 +163,9 @@ def test_one_long_label_costs_predict_no_memory():
 )
 def test_no_command_replaces_a_file_that_is_not_its_own(model, command):
     X.to_csv("mine.csv", index=False)
+    (X / X.max()).to_csv("shares.csv", index=False)
+    Path("classes.csv").write_text("id,class\n1,Kama\n")
+    fastsom.RBFClassifier(random_state=0).fit(X, Y).save("network.npz")
     np.savez("mine.npz", X=X)
     Path("mine.cod").write_text("1 rect 1 1 bubble\n0.5\n")
     Path("mine.umx").write_text("%1 2\n0.5 0.5 \n")
@@ -176,7 +182,7 @@ def test_no_command_replaces_a_file_that_is_not_its_own(model, command):
     [
         "train seeds.csv -o new/../out/again.npz",
         "predict map.npz seeds.csv -o out.csv",
-        "normalize seeds.csv -o out.csv",
+        *(f"normalize seeds.csv --method {it} -o out.csv" for it in METHODS),
         *(f"export map.npz -o out.{kind}" for kind in ("cod", "wts", "umx")),
         "export map.npz seeds.csv -o out.bm",
     ],
