@@ -157,7 +157,9 @@ def make_columns(
     roles: Sequence[str] = (),
 ) -> list[Column]:
     """Columns with distinct names. Those without one are called `column_N`."""
-    tidy = [unicodedata.normalize("NFC", " ".join(name.split())) for name in names or []]
+    tidy = [
+        unicodedata.normalize("NFC", " ".join(name.strip(PADDING).split())) for name in names or []
+    ]
     # Blank headers at the left stand over row names; pandas reads them back as "Unnamed: 0".
     blank = [re.fullmatch(r"(Unnamed: \d+|__index_level_\d+__)?", name) for name in tidy]
     n_row_names = next((index for index, found in enumerate(blank) if not found), 0)

@@ -29,7 +29,7 @@ def is_data(content: bytes, suffix: str, options: ReadOptions) -> bool:
     if header and suffix in _NO_DATA:
         raise FileError(f"an ESOM {suffix} file holds {_NO_DATA[suffix]}; the data is in a .lrn")
     sizes = len(header) > 1 and all(re.fullmatch(r"\s*\d+\s*", text) for text in header[:2])
-    return sizes or (suffix == ".lrn" and bool(header))
+    return sizes or (suffix == ".lrn" and (bool(header) or b"\n%" in content[:1000]))
 
 
 def read_data(content: bytes, options: ReadOptions) -> Table:
@@ -66,12 +66,15 @@ def _header_and_head(content: bytes, skip: int = 0) -> tuple[list[str], list[tup
 def _sizes(header: list[str], index: int, count: int, meaning: str) -> list[int]:
     words = header[index].split()[:count] if index < len(header) else []
     if len(words) < count or not all(map(str.isdecimal, words)):
-        raise FileError(f"header line {index + 1} must be % and the number of {meaning}")
+        raise FileError(
+            f"header line {index + 1} must be % and the number of {meaning}"
+            + "; --skip passes over any lines above it" * (meaning == "rows")
+        )
     return [int(word) for word in words]
 
 
 def _names(text: str, width: int) -> list[str]:
-    for names in (text.split(), text.strip().split("\t")):
+    for names in (text.strip().split("\t"), text.split()):
         if len(names) == width:
             return names
     raise FileError(f"the header has {counted(len(text.split()), 'name')} for {width} columns")

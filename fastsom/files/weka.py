@@ -2,7 +2,7 @@
 
 import re
 from dataclasses import replace
-from itertools import islice
+from itertools import dropwhile, islice
 
 import arff
 import pyarrow as pa
@@ -14,17 +14,20 @@ from fastsom.files.text import filled_lines
 
 _ATTRIBUTE = re.compile(r"""@attribute\s+("[^"]*"|'(?:\\.|[^'])*'|[^\s{]+)\s*(.*)""", re.IGNORECASE)
 _NUMERIC = re.compile(r"numeric|real|integer", re.IGNORECASE)
+_TYPE = re.compile(r"(numeric|real|integer|string|date)\b", re.IGNORECASE)
 _MOST_SPARSE_CELLS = 20_000_000
 
 
 def is_data(content: bytes, suffix: str, options: ReadOptions) -> bool:
-    _, first = next(filled_lines(content, options.skip, "%"), (0, ""))
-    return bool(re.match(r"\s*@relation\s", first, re.IGNORECASE))
+    head = islice(filled_lines(content, options.skip, "%"), 10)
+    return any(re.match(r"\s*@(relation|attribute)\s", text, re.IGNORECASE) for _, text in head)
 
 
 def read_data(content: bytes, options: ReadOptions) -> Table:
     lines = ((number, text.strip()) for number, text in filled_lines(content, options.skip, "%"))
-    numbers, texts = zip(*lines, strict=True)
+    # The library needs a @relation line first, and nothing else needs that line at all.
+    body = dropwhile(lambda line: not line[1].lower().startswith(("@att", "@data")), lines)
+    numbers, texts = zip((0, "@relation table"), *body, strict=True)
     start = next((n + 1 for n, text in enumerate(texts) if text.lower().startswith("@data")), 0)
     if start in (0, len(texts)):
         raise FileError("this ARFF file has no rows below a @data line; is it cut short?")
@@ -39,13 +42,13 @@ def read_data(content: bytes, options: ReadOptions) -> Table:
         )
     # As strings, cells stay as typed. The library would cut an integer's 1.5, and refuse dates.
     header = [
-        f"@attribute {found[1]} {found[2] if found[2].startswith('{') else 'string'}"
+        f"@attribute {found[1]} {'string' if _TYPE.match(found[2]) else found[2]}"
         if found
         else text
         for found, text in zip(attributes, islice(texts, 1, None), strict=False)
     ]
     try:
-        decoded = arff.load(["@relation table", *header, *texts[start - 1 :]])
+        decoded = arff.load([texts[0], *header, *texts[start - 1 :]])
     except arff.ArffException as error:
         line, text = numbers[error.line - 1], texts[error.line - 1]
         # Printing the error itself fails where the file has a % sign.

@@ -107,6 +107,13 @@ def test_arff_keeps_its_cells_and_declared_kinds(read):
     assert with_zone["zone"].tolist() == ["1", "2", "1"]
 
 
+@pytest.mark.parametrize("start", ["", "@relation\n", "Exported on 1 May\n@relation r\n"])
+def test_arff_keeps_its_names_whatever_stands_above_them(read, start):
+    selection = read(start + "@attribute a real\n@attribute b real\n@data\n1.5,2\n3,4\n", "a.txt")
+    assert selection.names == ["a", "b"]
+    assert selection.matrix().tolist() == [[1.5, 2], [3, 4]]
+
+
 def test_sparse_arff_rows_hold_zeros_and_first_levels(read):
     head = (
         "@relation r\n@attribute x numeric\n@attribute y numeric\n@attribute class {a,b}\n@data\n"
@@ -125,8 +132,10 @@ def test_sparse_arff_rows_hold_zeros_and_first_levels(read):
         (ARFF.replace("4,7", "four,7"), "line 14 .*'four'"),
         (ARFF.replace("string", "relational"), "relational"),
         (ARFF.replace("?,1,shop", "?,1,100%s"), "line 14"),
+        ("@relation r\n@attribute well depth real\n@data\n1\n", "type, at line 2"),
+        ("Wells\n@relation r\n@attribute depth float\n@data\n1\n", "type, at line 3"),
     ],
-    ids=range(6),
+    ids=range(8),
 )
 def test_a_faulty_arff_file_is_named(read, content, message):
     with pytest.raises(FileError, match=message):

@@ -213,6 +213,11 @@ def test_a_one_above_one_column_goes_by_the_files_ending(read):
         read(content, "a.txt")
 
 
+def test_lrn_names_between_tabs_keep_their_spaces_and_lose_their_padding(read):
+    content = "%2\n%4\n%9 1 1 1\n%Key\t\tflow rate\tdepth\0\n1 1.5 2 7\n2 3 4 8\n"
+    assert read(content, "a.lrn").names == ["column_2", "flow rate", "depth"]
+
+
 def test_lrn_names_need_no_mark(read):
     assert read("%2\n%3\n%9 1 1\nKey a b\n1 1.5 2\n2 3 4\n", "a.lrn").names == ["a", "b"]
 

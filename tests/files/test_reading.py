@@ -274,6 +274,7 @@ def test_som_pak_gaps_weights_and_labels(read):
     [
         ("a.dat", f"{10**30}\n1 2\n", "header claims 1,000,000,"),
         ("a.dat", "3\n1 2 3\n1 2\n", "line 3 has 2 cells"),
+        ("a.lrn", "Wells\n" + LRN, "must be % and the number of rows; --skip"),
         ("a.lrn", LRN.replace("% 4", f"% {10**12}"), "claims 1,000,000,000,000 rows"),
         ("a.lrn", f"%1\n%{10**12}\n1 2\n", "claims 1,000,000,000,000 columns"),
         ("a.lrn", LRN.replace("%\t5", f"%{10**12}"), "claims 1,000,000,000,000 columns"),
