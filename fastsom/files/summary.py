@@ -70,10 +70,10 @@ def account(selection: Selection) -> list[tuple[str, str]]:
         lines.append(("Label", f"{printable(label.name)} ({selection.label_reason}), {kinds}"))
     by_reason = defaultdict(list)
     for column, reason in selection.left_out:
-        by_reason[reason].append(printable(column.name))
+        by_reason[reason].append(column.name)
     for why, names in by_reason.items():
         offer = f"; --categories would add {counted(len(names), 'column')}" * (why == CATEGORY)
-        lines.append(("Left out", f"{', '.join(names)}: {why}{offer}"))
+        lines.append(("Left out", f"{_some(names)}: {why}{offer}"))
     gaps = np.zeros(table.n_rows, np.int32)
     for reading in selection.readings:
         gaps += np.isnan(reading.values)

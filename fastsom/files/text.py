@@ -20,7 +20,7 @@ def as_utf8(content: bytes, encoding: str | None = None) -> tuple[bytes, str]:
     if not found or len(_CONTROL.findall(content[:1000])) > 25:
         raise FileError(
             "this is not a text table, a workbook, Parquet, .npy or FCS. Unpack a compressed file; "
-            "for UTF-16 without a byte order mark, pass --encoding utf-16-le"
+            "for text, name its --encoding, such as cp1252 or utf-16-le"
         )
     return content, found.lower()
 

@@ -47,6 +47,11 @@ def test_whole_numbers_that_measure_stay_features(table, name):
     assert select_columns(table(**{name: CLASSES}, x=X, n=COUNTS)).names == [name, "x", "n"]
 
 
+@pytest.mark.parametrize("order", [np.arange(30), COUNTS.argsort()])
+def test_only_the_first_numbers_can_count_the_rows_under_any_name(table, order):
+    assert select_columns(table(Zeile=order + 1, x=X, rank=order[::-1] + 1)).names == ["x", "rank"]
+
+
 def test_dates_written_as_numbers_are_left_out(table):
     wells = table(x=X, start_date=20240101 + CLASSES, timestamp=1_700_000_000 + COUNTS, date=COUNTS)
     assert select_columns(wells).names == ["x", "date"]
