@@ -22,7 +22,8 @@ from fastsom.storage.state import Saved
 from fastsom.training.outcome import HISTORY, Trained, run_epochs, with_progress_bar
 from fastsom.training.settings import Settings
 from fastsom.training.stream import first_chunk, next_chunk
-from fastsom.training.stream_state import Stream, from_format_1
+from fastsom.training.stream_state import Stream
+from fastsom.training.summary import unit_means
 from fastsom.training.trainer import Trainer
 
 
@@ -110,16 +111,8 @@ class SOM(FittedMap, MapParameters):
     """
 
     saved_state: ClassVar = {
-        "stream": Saved(
-            {
-                "points": "points features",
-                "weights": "points",
-                "sums": "rows cols sums",
-                "detached": "rows cols",
-            },
-            "_stream",
-            True,
-        )
+        "stream": Saved("rows cols features", "_stream", optional=True),
+        "detached": Saved(attribute="_detached", optional=True),
     }
 
     @classmethod
@@ -183,16 +176,16 @@ class SOM(FittedMap, MapParameters):
         first = "weights_" not in self.__dict__
         X = X.compute() if is_dask_array(X) else X
         rows = checked_rows(self, X, sample_weight, True) if first else self._rows(X, sample_weight)
-        before = Stream(**self._stream) if "_stream" in self.__dict__ else None
-        random = make_generator(before.seed if before else self.random_state)
+        past = self.__dict__.get("_stream")
+        random = make_generator(past.seed if isinstance(past, Stream) else self.random_state)
         with thread_limit(self.n_jobs):
             if first:
                 grid, trained, stream = first_chunk(settings, rows, random)
             else:
-                grid = self._same_grid(settings)
-                trained, stream = next_chunk(settings, rows, random, grid, self._trained, before)
+                grid, before, blank = self._same_grid(settings), self._trained, self._blank
+                trained, stream = next_chunk(settings, rows, random, grid, before, past, blank)
         self._adopt(grid, trained, self._still_blank(rows, not first))
-        self._stream = stream._asdict()
+        self.__dict__["_stream"] = stream
         return self
 
     def fit_predict(
@@ -207,22 +200,24 @@ class SOM(FittedMap, MapParameters):
         return tags
 
     @property
-    def _stream(self) -> dict[str, Any]:
-        try:
-            return self.__dict__["_stream"]
-        except KeyError:
-            raise AttributeError("This map does not come from partial_fit.") from None
+    def _stream(self) -> np.ndarray:
+        """What a file keeps of a stream: the means of its units, and none of its rows."""
+        if (past := self.__dict__.get("_stream")) is None:
+            raise AttributeError("This map does not come from partial_fit.")
+        return unit_means(*past.whole[:3], self.grid_) if isinstance(past, Stream) else past
 
     @_stream.setter
-    def _stream(self, fields: dict[str, Any]) -> None:
-        if "recent" not in fields:
-            fields = from_format_1(fields, self.grid_, self._query)._asdict()
-        self.__dict__["_stream"] = fields
+    def _stream(self, saved: Any) -> None:
+        if isinstance(saved, dict):  # Format 1 kept the rows.
+            points = saved["points"]
+            units = self._query.units(Rows(points, points.dtype, missing=True))
+            saved = unit_means(points, saved["weights"], units, self.grid_)
+        self.__dict__["_stream"] = saved
 
     @property
     def _trained(self) -> Trained:
         history = np.column_stack([self.history_[name] for name in HISTORY]).tolist()
-        return Trained(self._codebook, history, self._hits)
+        return Trained(self._codebook, history, self._hits, None, vars(self).get("_detached", ()))
 
     def _same_grid(self, settings: Settings) -> Grid:
         """The grid on which training goes on from the fitted weights."""
@@ -251,6 +246,8 @@ class SOM(FittedMap, MapParameters):
             share = 1 - len(blank) / self.n_features_in_
             self.history_["quantization_error"] *= share ** get_metric(self.metric).growth
         self.hits_, self.labels_ = trained.hits, trained.labels
+        if trained.detached:
+            self._detached = trained.detached
         if trained.labels is None:
             del self.labels_
 

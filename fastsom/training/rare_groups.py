@@ -17,7 +17,7 @@ from fastsom.training.sampling import distances_from, relative_weights
 
 #: Fewer rows are outliers rather than a group, and should stay far from every unit.
 _LEAST_ROWS = 2.5
-_MOST_SHARE = 0.05
+_MOST_SHARE, _NEGLIGIBLE = 0.05, 1e-4
 #: This many of the units that serve their rows worst are looked at, by this many of those rows.
 _N_CANDIDATES, _N_ROWS = 8, 64
 #: As shares of the error: what a jump must gain, and what all jumps may cost the other rows.
@@ -43,7 +43,7 @@ def rare_groups(
     cutoff, mass = min(3 * median, high), float(weights.sum())
     far = np.flatnonzero((distances > cutoff) & (distances < np.inf))
     far = far[weights[far] > 0]
-    if weights[far].sum() <= _LEAST_ROWS:
+    if _count(weights[far]) <= _LEAST_ROWS:
         return {}
     error = median * mass
     losses = np.bincount(labels[far], weights[far] * (distances[far] - cutoff), n_units)
@@ -63,7 +63,8 @@ def rare_groups(
         pool = np.union1d(seed, farthest)
         centre = served.mean(seed, weights[seed] * (distances[seed] - cutoff), codebook)
         group = pool[served.after(centre, pool) < distances[pool]]
-        if not _LEAST_ROWS < weights[group].sum() < _MOST_SHARE * mass or taken[group].any():
+        rare = _count(weights[group]) > _LEAST_ROWS and weights[group].sum() < _MOST_SHARE * mass
+        if not rare or taken[group].any():
             continue
         centre = served.mean(group, weights[group], codebook)
         if not served.is_compact(group, centre):
@@ -79,6 +80,11 @@ def rare_groups(
         if (cost := (weights[won] * (then - distances[won])).sum()) < budget:
             centres[unit], taken[group], budget = centre, True, budget - max(cost, 0)
     return centres
+
+
+def _count(weights: np.ndarray) -> float:
+    """How many rows these are. One among the heavy points of a stream's summary is still one."""
+    return float(np.maximum(weights, weights > _NEGLIGIBLE).sum())
 
 
 class _Served(NamedTuple):
@@ -105,7 +111,7 @@ class _Served(NamedTuple):
         before, within = self._squares(group, centre, group) * self.weights[group]
         # A few rows are near their own mean by chance, above all in many dimensions.
         return within.sum() < _COMPACT * before.sum() * (
-            1 - _LEAST_ROWS / self.weights[group].sum()
+            1 - _LEAST_ROWS / _count(self.weights[group])
         )
 
     def is_separate(self, group: np.ndarray, centre: np.ndarray, won: np.ndarray) -> bool:

@@ -31,11 +31,25 @@ class Screened(NamedTuple):
     radii: np.ndarray
 
 
+class Reach(NamedTuple):
+    """A row that lies within this ball is no outlier."""
+
+    centre: np.ndarray
+    radius: float
+
+    def holds(self, rows: Rows) -> bool:
+        return not _beyond(*self, rows).any()
+
+
+def reach_of(inliers: Rows) -> Reach:
+    centre = _centre(inliers)
+    return Reach(centre, _LEAST_GAP * float(np.nanmax(distances_from(centre, inliers))))
+
+
 def screen(rows: Rows) -> Screened:
     """Refuses a bad cell, as it reads every row."""
     sample = local_sample(rows)
-    some = filled_rows(sample, spread_rows(sample.n_rows, _ROWS_FOR_CENTRE))
-    centre = np.sort(some, axis=0)[len(some) // 2]
+    centre = _centre(sample)
     radii = distances_from(centre, sample)
     if sample.n_rows == rows.n_rows and radii.max() / _LEAST_GAP < (radii / len(radii)).sum():
         return Screened(rows, rows, sample, sample, radii)
@@ -51,10 +65,17 @@ def screen(rows: Rows) -> Screened:
     return Screened(rows, inliers, sample, sample_inliers, np.where(ordinary, radii, 0))
 
 
+def _centre(rows: Rows) -> np.ndarray:
+    some = filled_rows(rows, spread_rows(rows.n_rows, _ROWS_FOR_CENTRE))
+    return np.sort(some, axis=0)[len(some) // 2]
+
+
 def _outlier_limit(radii: np.ndarray, weights: np.ndarray) -> float:
     """The radius beyond which a few rows, if any, lie apart from all the others."""
     n_rows = int(np.count_nonzero(weights))
-    most = int(_most_outliers(n_rows))
+    # Light rows, such as those beside the heavy points of a summary, may be more in number.
+    copies = weights.sum() / weights.min(where=weights > 0, initial=np.inf).clip(1e-9)
+    most = int(min(_most_outliers(copies), _MOST_SHARE_OF_HANDFUL * n_rows))
     order = radii.argpartition(-most - 1)
     farthest = order[-most - 1 :][np.argsort(-radii[order[-most - 1 :]])]
     top, radii[farthest[:-1]] = radii[farthest], 0
@@ -62,9 +83,9 @@ def _outlier_limit(radii: np.ndarray, weights: np.ndarray) -> float:
         return np.inf
     with np.errstate(over="ignore"):  # A heavy tail has wide gaps of its own.
         limits = top * np.maximum(top / typical, _LEAST_GAP)
-    apart = (top[:-1] > limits[1:]) & (
-        np.cumsum(weights[farthest[:-1]]) <= _most_outliers(weights.sum())
-    )
+    allowed = np.full(most, _MOST_SHARE * weights.sum())
+    allowed[:_HANDFUL] = _most_outliers(weights.sum())
+    apart = (top[:-1] > limits[1:]) & (np.cumsum(weights[farthest[:-1]]) <= allowed)
     return float(limits[np.flatnonzero(apart).max(initial=-1) + 1])
 
 

@@ -11,17 +11,17 @@ from fastsom.grid import Grid
 from fastsom.kernels.arrays import frozen
 from fastsom.kernels.distances.pairs import mean_shift
 from fastsom.kernels.update.smoothing import smoothed_means
-from fastsom.kernels.update.sums import UnitSums
 from fastsom.rows.dense import Rows
+from fastsom.rows.measures import count_hits
 from fastsom.training.effort import Effort
 from fastsom.training.epochs import disorder, mean_distance
 from fastsom.training.outcome import Trained, run_epochs
 from fastsom.training.settings import Settings
-from fastsom.training.stream_state import Stream, carry
-from fastsom.training.summary import blurred, summary_of_map, summary_size
+from fastsom.training.stream_state import Stream
+from fastsom.training.summary import Summary, points_behind, summary_size, weights_of
 from fastsom.training.trainer import Plan, Trainer
 
-_REFINING_EPOCHS, _TRIAL_EPOCHS = 2, 14
+_REFINING_EPOCHS, _TRIAL_EPOCHS = 3, 14
 #: An automatic online plan makes at most this many passes, however few the rows are.
 _MOST_ONLINE_EPOCHS = 40
 #: Each is due when the stream's weight, or the error, has grown by this factor since the last.
@@ -45,7 +45,7 @@ def first_chunk(
         grid = Trainer(settings, rows.subset(np.arange(rows.n_rows), copies), random).grid
     trainer = Trainer(settings, rows, random, grid)
     trained = _train(trainer, trainer.first_codebook, _plain_steps(trainer) or _ordering(trainer))
-    return trainer.grid, trained, carry(trainer, trained, None, rows.n_rows, random)
+    return trainer.grid, trained, Stream.after(trainer, trained, random)
 
 
 def next_chunk(
@@ -54,28 +54,29 @@ def next_chunk(
     random: np.random.Generator,
     grid: Grid,
     before: Trained,
-    stream: Stream | None,
+    past: Stream | np.ndarray | None,
+    blank: np.ndarray,
 ) -> tuple[Trained, Stream]:
-    """Go on from a fitted map. `stream` is None if it does not come from `partial_fit`."""
-    codebook = before.codebook.astype(rows.dtype)
+    """Go on from a fitted map, which has never seen the `blank` features.
+
+    The `past` is its stream, or the `unit_means` that were saved of that, or None after `fit`.
+    """
+    stream, means = (past, None) if isinstance(past, Stream) else (None, past)
+    codebook = frozen(before.codebook, rows.dtype)
     alone = Trainer(settings, rows, random, grid)
-    if (
-        stream
-        and _may_add(alone, before, stream)
-        and (added := _add(alone, before, stream, random))
-    ):
+    if stream and _may_add(alone, before, stream) and (added := _add(alone, before, stream)):
         return added
     peak = rows.peak()  # Refuses a bad cell while rows have the numbers that the caller knows.
     if stream is None:
         sigma = before.last_sigma or alone.sigma_after(None).end
-        summary = summary_of_map(codebook, before.hits.ravel(), alone.rule, sigma)
-        stream = Stream.unrefined(summary, grid)
-    points, weights = map(np.concatenate, zip(stream[:2], *stream.recent, strict=True))
-    if len(points) != len(weights):
-        raise ValueError("The summary of this stream is damaged; start again with fit.")
+        points, weights = points_behind(before, means, alone.rule, sigma)
+        points[:, blank] = np.nan
+    else:
+        points, weights = stream.points(random)
     joined = rows.after(points, weights)
     if type(rows) is Rows and rows.n_rows <= len(points):  # One copy serves every pass.
-        joined = Rows(joined.dense(slice(None)), rows.dtype, joined.weights, rows.missing)
+        cells = np.vstack([points, rows.dense(slice(None))], dtype=rows.dtype)
+        joined = Rows(cells, rows.dtype, joined.weights, rows.missing)
     trainer = Trainer(settings, joined, random, grid)
 
     if steps := _plain_steps(alone):
@@ -85,21 +86,22 @@ def next_chunk(
         trained = trained._replace(history=moved.history)
     else:
         trained = _train(trainer, codebook, _refining(trainer))
-        strained = trained.error > _STRAIN_FOR_TRIAL * stream.error_at_trial
-        grown = trained.hits.sum() >= _GROWTH_FOR_TRIAL * stream.weight_at_trial
-        if trained.history and (strained or grown):
-            plan = _ordering(trainer)
-            if plan.effort:
-                effort = plan.effort._replace(several_starts=False)
-                plan = plan._replace(length=min(plan.length, _TRIAL_EPOCHS), effort=effort)
-            trial = _train(trainer, trainer.first_codebook, plan)
-            new, old = (
-                it.error * disorder(it.codebook, joined, trainer.rule) for it in (trial, trained)
-            )
-            trained = trial if new < _CLEARLY_BETTER * old else trained
-            stream = None
-    carried = carry(trainer, trained, stream, rows.n_rows, random)
-    return trained._replace(labels=trained.labels[-rows.n_rows :].copy()), carried
+    after = Stream.after(trainer, trained, random)
+    if stream and not _trial_is_due(stream, after):
+        least = min(stream.error_at_trial, after.error)
+        after = after._replace(weight_at_trial=stream.weight_at_trial, error_at_trial=least)
+    elif trained.history and not steps:
+        trial = _train(trainer, trainer.first_codebook, _reordering(trainer))
+        other = Stream.after(trainer, trial, random)
+        new, old = (disorder(it.codebook, joined, trainer.rule) for it in (trial, trained))
+        if new * other.error < _CLEARLY_BETTER * old * after.error:
+            trained, after = trial, other
+    return trained._replace(labels=trained.labels[-rows.n_rows :].copy()), after
+
+
+def _trial_is_due(before: Stream, now: Stream) -> bool:
+    strained = now.error > _STRAIN_FOR_TRIAL * before.error_at_trial
+    return strained or now.weight_at_trial >= _GROWTH_FOR_TRIAL * before.weight_at_trial
 
 
 def _may_add(trainer: Trainer, before: Trained, stream: Stream) -> bool:
@@ -111,42 +113,37 @@ def _may_add(trainer: Trainer, before: Trained, stream: Stream) -> bool:
         or (sigma and sigma.end != before.last_sigma)
     ):
         return False
-    n_recent = trainer.rows.n_rows + sum(len(points) for points, _ in stream.recent)
+    n_recent = trainer.rows.n_rows + sum(len(part.points) for part in stream.parts[1:])
     room = _MOST_RECENT_SIZES * summary_size(*before.codebook.shape)
-    return n_recent < room and len(stream.recent) < _MOST_RECENT_CHUNKS
+    return n_recent < room and len(stream.parts) <= _MOST_RECENT_CHUNKS
 
 
-def _add(
-    trainer: Trainer, before: Trained, stream: Stream, random: np.random.Generator
-) -> tuple[Trained, Stream] | None:
+def _add(trainer: Trainer, before: Trained, stream: Stream) -> tuple[Trained, Stream] | None:
     """One update from the running sums; None if the chunk changes those too much for that."""
     rows, (grid, neighborhood, metric), sigma = trainer.rows, trainer.rule, before.last_sigma
-    sums = UnitSums(grid.n_units, rows.n_features, rows.missing)
-    if stream.sums.size != sums.table().size or sigma is None:
+    sums = stream.unit_sums()
+    if sigma is None or rows.missing != (sums.observed is not None) or not stream.reach.holds(rows):
         return None
-    sums.add_table(stream.sums.reshape(grid.n_units, -1))
     search, codebook = rows.search(metric, passes=2), frozen(before.codebook, rows.dtype)
     unit, distance = search.winners(codebook)
-    weights = np.ones(rows.n_rows) if rows.weights is None else rows.weights
+    weights = weights_of(rows)
     if not len(kept := np.flatnonzero((unit[:, 0] >= 0) & (weights > 0))):
         return None
-    units, weights = unit[kept, 0], weights[kept]
-    points = blurred(rows.dense(kept), weights, codebook[units], random)
-    sums.add(frozen(points), units, distance[kept, 0], weights)
-    grown = sums.mass.sum() >= _GROWTH_FOR_REFINING * stream.weights.sum()
-    if grown or not sums.mean_distance <= _STRAIN_FOR_REFINING * stream.error_at_refining:
+    part = Summary(rows.dense(kept), weights[kept], unit[kept, 0], distance[kept, 0])
+    sums.add(part.points, part.units, part.distances, part.weights)
+    grown = sums.mass.sum() >= _GROWTH_FOR_REFINING * stream.parts[0].weights.sum()
+    if grown or not sums.mean_distance <= _STRAIN_FOR_REFINING * stream.error:
         return None
 
     updated = smoothed_means(sums, codebook, grid, neighborhood, sigma)
-    np.copyto(updated, codebook, where=stream.detached.reshape(-1, 1))
+    detached = list(before.detached)  # They stay on their rare groups until the map is refined.
+    updated[detached] = codebook[detached]
     updated = frozen(updated)
     winners = search.winners(updated)
     history = [[mean_distance(rows, winners), mean_shift(codebook, updated), sigma]]
-    trained = Trained(updated, history, sums.mass.reshape(grid.shape).copy(), winners.unit[:, 0])
-    recent, seed = (*stream.recent, (points, weights)), int(random.integers(2**63))
-    return trained, stream._replace(
-        seed=seed, recent=recent, sums=sums.table().reshape(stream.sums.shape)
-    )
+    hits = before.hits + count_hits(part.units, grid, part.weights)
+    trained = Trained(updated, history, hits, winners.unit[:, 0], before.detached)
+    return trained, stream._replace(parts=(*stream.parts, part), sums=sums.table())
 
 
 def _plain_steps(trainer: Trainer) -> Plan | None:
@@ -164,6 +161,14 @@ def _ordering(trainer: Trainer) -> Plan:
     if trainer.settings.online and trainer.settings.auto_length:
         return plan._replace(length=min(plan.length, _MOST_ONLINE_EPOCHS * trainer.epoch_length))
     return plan
+
+
+def _reordering(trainer: Trainer) -> Plan:
+    plan = _ordering(trainer)
+    if not plan.effort:
+        return plan
+    effort = plan.effort._replace(several_starts=False)
+    return plan._replace(length=min(plan.length, _TRIAL_EPOCHS), effort=effort)
 
 
 def _refining(trainer: Trainer) -> Plan:

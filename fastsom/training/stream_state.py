@@ -1,67 +1,74 @@
-"""What a stream carries from chunk to chunk, and into a file."""
+"""What a stream carries from chunk to chunk. A file keeps only its `unit_means`."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from fastsom.grid import Grid
-from fastsom.kernels.arrays import frozen
+from fastsom.kernels.search.partition import spread_rows
 from fastsom.kernels.update.sums import UnitSums
 from fastsom.rows.dense import Rows
-from fastsom.rows.measures import Query
 from fastsom.training.outcome import Trained
-from fastsom.training.summary import Summary, blurred, summarize
+from fastsom.training.screening import Reach, reach_of, screen
+from fastsom.training.summary import Summary, summarize, weights_of
 from fastsom.training.trainer import Trainer
+
+_MOST_OUTLIERS = 32
 
 
 class Stream(NamedTuple):
-    """A map stores it as a dict, which can be saved."""
-
-    points: np.ndarray
-    weights: np.ndarray
+    #: A summary of the rows up to the last refining, and then each chunk since.
+    parts: tuple[Summary, ...]
+    #: The `UnitSums.table` of the parts, and their mean distance at the last refining.
+    sums: np.ndarray
+    error: float
+    #: Points and weights that count in no sum, but wait in case they are the first of a new group.
+    outliers: tuple[np.ndarray, np.ndarray]
+    reach: Reach
     weight_at_trial: float
     error_at_trial: float
     seed: int
-    #: The points and weights of each chunk since the map was refined, and its error then.
-    recent: tuple[tuple[np.ndarray, np.ndarray], ...]
-    error_at_refining: float
-    #: `(rows, cols, k)`: the `UnitSums.table` of all the points. With k = 0 it is not known.
-    sums: np.ndarray
-    #: `(rows, cols)`: whether a unit sits on a rare group, and so stays until the map is refined.
-    detached: np.ndarray
 
     @classmethod
-    def unrefined(cls, summary: Summary, grid: Grid, seed: int = 0) -> "Stream":
-        """A stream whose next chunk refines the map, and reorders it on trial."""
-        unknown = np.empty((*grid.shape, 0))
-        return cls(*summary, 0.0, 0.0, seed, (), 0.0, unknown, np.zeros(grid.shape, bool))
+    def after(cls, trainer: Trainer, trained: Trained, random: np.random.Generator) -> "Stream":
+        """The stream of the trainer's rows, as if the map had just been reordered."""
+        rows = trainer.rows
+        units, distances = np.empty(rows.n_rows, np.intp), np.empty(rows.n_rows)
+        inliers = screen(rows).inliers if trainer.settings.auto_length else rows
+        sums = inliers.search(trainer.rule.metric).sums(trained.codebook, None, units, distances)
+        summary = summarize(inliers, units, distances, sums, random)
+        return cls(
+            parts=(summary,),
+            sums=sums.table(),
+            error=sums.mean_distance,
+            outliers=_outliers(rows, inliers),
+            reach=reach_of(Rows(summary.points, rows.dtype, None, rows.missing)),
+            weight_at_trial=float(trained.hits.sum()),
+            error_at_trial=sums.mean_distance,
+            seed=int(random.integers(2**63)),
+        )
+
+    @property
+    def whole(self) -> Summary:
+        return Summary(*map(np.concatenate, zip(*self.parts, strict=True)))
+
+    def unit_sums(self) -> UnitSums:
+        n_features = len(self.reach.centre)
+        sums = UnitSums(len(self.sums), n_features, self.sums.shape[1] > n_features + 3)
+        sums.add_table(self.sums)
+        return sums
+
+    def points(self, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
+        """Weighted points for all the rows so far."""
+        (points, weights, units, distances), sums = self.whole, self.unit_sums()
+        rows = Rows(points, points.dtype, weights, sums.observed is not None)
+        summary = summarize(rows, units, distances, sums, random)
+        points, weights = map(np.concatenate, zip(summary[:2], self.outliers, strict=True))
+        return points, weights
 
 
-def from_format_1(fields: dict[str, Any], grid: Grid, query: Query) -> Stream:
-    """The stream in an old file, whose points may be training rows."""
-    points, weights = fields["points"], fields["weights"]
-    random = np.random.default_rng(fields["seed"])
-    winners = query.codebook[query.units(Rows(points, points.dtype, missing=True))]
-    summary = Summary(blurred(points, weights, winners, random), weights)
-    return Stream.unrefined(summary, grid, int(random.integers(2**63)))
-
-
-def carry(
-    trainer: Trainer,
-    trained: Trained,
-    stream: Stream | None,
-    n_new: int,
-    random: np.random.Generator,
-) -> Stream:
-    """The state after a chunk of `n_new` rows. `stream` is that before, or None after a trial."""
-    rows, codebook, error = trainer.rows, trained.codebook, trained.error
-    summary, units = summarize(rows, trained.labels, codebook, trainer.rule.metric, n_new, random)
-    sums = UnitSums(len(codebook), rows.n_features, rows.missing)
-    sums.add(frozen(summary.points), units, np.full(len(units), error), summary.weights)
-    weight, least = float(trained.hits.sum()), error
-    if stream is not None:
-        weight, least = stream.weight_at_trial, min(stream.error_at_trial, error)
-    seed = int(random.integers(2**63))
-    shape, detached = trainer.grid.shape, np.isin(np.arange(len(codebook)), trained.detached)
-    table = sums.table().reshape(*shape, -1)
-    return Stream(*summary, weight, least, seed, (), error, table, detached.reshape(shape))
+def _outliers(rows: Rows, inliers: Rows) -> tuple[np.ndarray, np.ndarray]:
+    """Some of the rows that have no weight among the `inliers`, with the weight of them all."""
+    lost = weights_of(rows) - weights_of(inliers)
+    far = np.flatnonzero(lost)
+    some = far[spread_rows(len(far), _MOST_OUTLIERS)]
+    return rows.dense(some), lost[some] * (lost.sum() / (lost[some].sum() or 1))

@@ -53,11 +53,11 @@ def test_a_loaded_model_gives_the_same_bits(tmp_path, name):
 @pytest.mark.parametrize("seed", [3, np.random.RandomState(3), np.random.default_rng(3)])
 def test_training_goes_on_after_loading_as_if_never_stopped(tmp_path, seed):
     rows = X.to_numpy(np.float32)
-    som = SOM((2, 2), method="online", init=rows[:4], random_state=seed).partial_fit(rows)
+    som = SOM((2, 2), method="online", init=rows[:4], random_state=seed, warm_start=True).fit(rows)
     som.save(tmp_path / "map.npz")
     loaded = fastsom.load(tmp_path / "map.npz")
     assert loaded.weights_.dtype == np.float32
-    np.testing.assert_array_equal(loaded.partial_fit(rows).weights_, som.partial_fit(rows).weights_)
+    np.testing.assert_array_equal(loaded.fit(rows).weights_, som.fit(rows).weights_)
 
 
 def test_a_callback_is_left_behind(tmp_path):

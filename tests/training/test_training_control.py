@@ -1,5 +1,6 @@
 """Streams, warm starts, early stopping and callbacks."""
 
+import pickle
 from pathlib import Path
 
 import numpy as np
@@ -70,7 +71,7 @@ def test_the_summary_is_bounded_and_keeps_the_weighted_mean():
     for _ in range(3):
         for part in np.split(np.arange(len(X)), 4):
             som.partial_fit(X[part], sample_weight=weights[part])
-            assert len(som._stream["points"]) <= 2 * summary_size(1, 4)
+            assert len(vars(som)["_stream"].parts[0].points) <= 2 * summary_size(1, 4)
     assert_allclose(som.weights_[0, 0], np.average(X, axis=0, weights=weights))
 
 
@@ -83,45 +84,83 @@ def test_a_stream_with_missing_values():
 
 
 @METHODS
-def test_a_stream_goes_on_the_same_after_save_and_load(method, tmp_path):
+def test_a_stream_goes_on_the_same_from_a_pickle(method):
     som = feed(new_map(method=method), X[:5000], 2)
-    som.save(tmp_path / "map.npz")
-    resumed = load(tmp_path / "map.npz").partial_fit(X[5000:])
-    assert_array_equal(resumed.weights_, som.partial_fit(X[5000:]).weights_)
+    resumed = pickle.loads(pickle.dumps(som))
+    assert_array_equal(feed(resumed, X + 1, 3).weights_, feed(som, X + 1, 3).weights_)
+
+
+@pytest.mark.parametrize("weight", [None, 1e-4])
+@pytest.mark.parametrize("rows", [X, X[CLASSES.argsort()]], ids=["shuffled", "sorted"])
+def test_a_stream_may_be_saved_and_loaded_after_every_chunk(rows, weight, tmp_path):
+    som = new_map()
+    for chunk in np.split(rows, 15):
+        som.partial_fit(chunk, sample_weight=weight).save(tmp_path / "map.npz")
+        som = load(tmp_path / "map.npz")
+    assert_as_good(som, new_map().fit(X))
+    assert som.hits_.sum() == pytest.approx(len(X) * (weight or 1))
 
 
 def saved_rows(som, rows, path):
-    """How many of the rows are in the map's file, outside its weights."""
+    """How many of the rows have a line in the map's file that is much nearer than any other row."""
     som.save(path)
     with np.load(path) as archive:
-        tables = [it for it in archive.values() if it.ndim == 2 and it.dtype.kind == "f"]
-    d = rows.shape[1]
-    # A table of sums has its totals last.
-    tables = [it[:, -d:] for it in tables if it.shape[1] in (d, d + 3)]
-    assert tables
-    return int((cdist(rows, np.vstack(tables)).min(axis=1) < 1e-6).sum())
+        d = rows.shape[1]
+        lines = np.vstack([it.reshape(-1, d) for it in archive.values() if it.shape[-1:] == (d,)])
+    apart = cdist(rows, rows) + np.diag(np.full(len(rows), np.inf))
+    return int((np.nanmin(cdist(rows, lines), axis=1) < apart.min(axis=1) / 2).sum())
 
 
 @METHODS
-@pytest.mark.parametrize(
-    ("n_rows", "cuts"), [(3, []), (1000, []), (1000, 10), (1020, [1000, 1001]), (6000, [5500])]
-)
-def test_a_saved_stream_holds_no_row(n_rows, cuts, method, tmp_path):
-    rows = X[:n_rows].copy()
-    rows[-1] += 5  # Alone on its unit.
-    som = feed(new_map(shape=(1, 2) if n_rows == 3 else (7, 8), method=method), rows, cuts)
-    assert saved_rows(som, rows, tmp_path / "map.npz") == 0
+@pytest.mark.parametrize("n_values", [2, 1000])
+@pytest.mark.parametrize(("n_rows", "cuts"), [(200, []), (1000, 10), (1020, [1000, 1001])])
+def test_a_saved_stream_holds_no_row(n_rows, cuts, n_values, method, tmp_path):
+    rows = np.random.default_rng(0).integers(n_values, size=(n_rows, 60))
+    assert saved_rows(feed(new_map(method=method), rows, cuts), rows, tmp_path / "map.npz") == 0
+
+
+def test_a_saved_mean_pools_at_least_four_rows():
+    rows = np.array([[0, 1], [2, np.nan], [4, 5], [6, 7], [99, 0], [100, 1], [101, 2]])
+    som = SOM((1, 2), missing="ignore", init=rows[[0, 4]], n_epochs=0).partial_fit(rows)
+    assert_array_equal(som._stream, [[[3, np.nan], [np.nan, np.nan]]])
 
 
 def test_a_stream_of_format_1_is_saved_without_its_rows(tmp_path):
-    path, rows = Path(models.__file__).parent / "saved_models/version_1/stream.npz", models.X
-    with np.load(path) as archive:
-        tables = [it for it in archive.values() if it.shape == rows.shape]
-    assert cdist(rows, np.vstack(tables)).min(axis=1).max() == 0
-    assert saved_rows(load(path), np.asarray(rows), tmp_path / "map.npz") == 0
+    path = Path(models.__file__).parent / "saved_models/version_1/stream.npz"
+    load(path).save(tmp_path / "map.npz")
+    for source, has_rows in (path, True), (tmp_path / "map.npz", False):
+        with np.load(source) as archive:
+            lines = np.vstack(
+                [it.reshape(-1, 7) for it in archive.values() if it.ndim > 1 and it.shape[-1] == 7]
+            )
+        assert (cdist(models.X, lines) < 1e-6).any() == has_rows
 
 
-def test_most_chunks_search_only_their_own_rows(monkeypatch, tmp_path):
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("value", [-9999, 9.97e36])
+@pytest.mark.parametrize("where", [[1], [3000, 5999]], ids=["first chunk", "later"])
+def test_absurd_cells_do_not_move_a_stream(where, value, metric):
+    rows = X.astype(np.float32)
+    clean, rows[where, 2] = np.delete(rows, where, axis=0), value
+    som = feed(new_map(metric=metric), rows, [5, *range(500, 6000, 500)])
+    assert np.abs(som.weights_).max() < np.abs(clean).max()
+    assert_as_good(som, new_map(metric=metric).fit(clean), clean)
+    assert som.hits_.sum() == pytest.approx(len(X))
+
+
+def test_a_long_stream_may_have_many_absurd_cells():
+    rows = np.tile(X, (15, 1))
+    rows[::1500, 0] = np.geomspace(1e6, 1e30, 60)
+    assert_as_good(feed(new_map(), rows, 30), new_map().fit(X), X[1:1500], slack=1.03)
+
+
+def test_far_rows_that_keep_coming_are_a_group_after_all():
+    far = X[:600] + 1000
+    som = feed(feed(new_map(), X, 3), far, [1, 2, 10, 100])
+    assert_as_good(som, new_map().fit(np.vstack([X, far])), far, slack=1.3)
+
+
+def test_most_chunks_search_only_their_own_rows(monkeypatch):
     som, searched, search = feed(new_map(), X[:5000], 2), [], Rows.search
     monkeypatch.setattr(
         Rows, "search", lambda rows, *a, **k: searched.append(rows.n_rows) or search(rows, *a, **k)
@@ -131,16 +170,23 @@ def test_most_chunks_search_only_their_own_rows(monkeypatch, tmp_path):
     assert searched == [100] * 5
     assert (som.weights_ != before).any()
     assert som.hits_.sum() == pytest.approx(5500)
-    som.save(tmp_path / "map.npz")
-    resumed = load(tmp_path / "map.npz")
-    assert_array_equal(feed(resumed, X + 1, 3).weights_, feed(som, X + 1, 3).weights_)
 
 
-def test_a_stream_keeps_a_unit_on_a_rare_group():
+@pytest.mark.parametrize("shift", [10, 100])
+@pytest.mark.parametrize("n_fitted", [0, 29_500])
+def test_a_stream_keeps_a_unit_on_a_rare_group(n_fitted, shift):
     rows = np.random.default_rng(0).normal(size=(30_000, 5))
-    rows[::1500, 0] += 10
-    units = feed(new_map(), rows, 60).predict(rows)
+    rows[::1500, 0] += shift
+    som = new_map().fit(rows[:n_fitted]) if n_fitted else new_map()
+    units = feed(som, rows[n_fitted:], (len(rows) - n_fitted) // 500).predict(rows)
     assert not set(units[::1500]) & set(np.delete(units, np.s_[::1500]))
+    assert som.winner_distances(rows[::1500]).mean() < 3
+
+
+def test_a_feature_that_fit_never_saw_is_learnt_from_the_stream_alone():
+    som = new_map(missing="ignore").fit(np.column_stack([X, np.full(len(X), np.nan)]))
+    som.partial_fit(np.column_stack([X[:500], np.full(500, 7.0)]))
+    assert_allclose(som.weights_[:, :, 4], 7)
 
 
 def test_constant_online_parameters_take_plain_steps():
