@@ -14,6 +14,7 @@ from fastsom.cli.scaling import Settings, default_scale, make_scaler
 from fastsom.estimators.clusterer import SOMClusterer
 from fastsom.estimators.som import SOM
 from fastsom.estimators.supervised.votes import count_votes
+from fastsom.estimators.table import TableEncoder
 from fastsom.files.choosing import measures_among
 from fastsom.files.columns import Column
 from fastsom.files.models import FAR_DISTANCE
@@ -114,7 +115,8 @@ class Analysis:
         grid = self.som.grid_
         layout = f"{grid.topology}{', toroidal' * grid.toroidal}"
         empty = grid.n_units - np.count_nonzero(self.som.hits())
-        space = "the file's" if self.scale == "none" else "scaled"
+        as_read = self.scale == "none" and not isinstance(self.model[0], TableEncoder)
+        space = "the file's" if as_read else "scaled"
         findings = [
             ("Map", f"{grid.rows} x {grid.cols} units, {layout}; {empty:,} without a row"),
             ("Quantization error", f"{np.nanmean(self.distances):.4g} (in {space} units)"),

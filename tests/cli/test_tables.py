@@ -172,6 +172,12 @@ def test_predict_gives_clusters_and_marks_far_rows(linkage):
     ]
 
 
+def test_an_error_is_in_the_files_units_only_if_nothing_changed_them():
+    command = "train shops.csv --scale none --shape 1x3 -o map.npz"
+    assert "(in the file's units)" in run(command).stdout
+    assert "(in scaled units)" in run(f"{command} --transform log1p").stdout
+
+
 def test_tanimoto_takes_fingerprints_unscaled():
     bits = (RANDOM.random((60, 12)) < 0.4).astype(float)
     pd.DataFrame(bits).add_prefix("bit").to_csv("bits.csv", index=False)
