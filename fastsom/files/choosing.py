@@ -40,7 +40,7 @@ def select_columns(
         raise FileError("a wide sparse file is used whole, so it takes no --columns or --drop")
     lookup = Lookup(table.columns)
     wanted = {column: place for place, column in enumerate(lookup.several(columns))}
-    dropped = set(lookup.several(drop))
+    dropped = set(lookup.several(drop, repeats=True))
     asked = None if label is None else lookup.one(label)
     if asked in dropped:
         raise FileError(f"{shorten(label or '')} cannot be both the label and dropped")

@@ -166,14 +166,16 @@ def make_columns(
     tidy += [""] * (len(contents) - len(tidy))
     taken: set[str] = set()
     columns = []
-    for number, (name, content) in enumerate(zip(tidy, contents, strict=True), 1):
-        name = name or f"column_{number}"
+    for number, (header, content) in enumerate(zip(tidy, contents, strict=True), 1):
+        name = header or f"column_{number}"
         while name in taken:
             name = f"{name}_{number}"
         taken.add(name)
         role = roles[number - 1] if roles else ""
         role = role or ROW_NAMES * (number <= n_row_names)
-        columns.append(Column(name, number, content, notation, role))
+        columns.append(
+            Column(name, number, content, notation, role, alias=header * (header != name))
+        )
     while len(columns) > 1 and not tidy[len(columns) - 1] and columns[-1].blank:
         columns.pop()
     return columns

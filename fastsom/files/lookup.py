@@ -31,8 +31,11 @@ class Lookup:
             return column
         raise FileError(f"there is no column {shorten(spec)}; there are {listed(list(self.exact))}")
 
-    def several(self, specs: Sequence[str]) -> list[Column]:
-        """Each of `specs` is a name, a number, a range or a list, as in "a,3-5"."""
+    def several(self, specs: Sequence[str], repeats: bool = False) -> list[Column]:
+        """Each of `specs` is a name, a number, a range or a list, as in "a,3-5".
+
+        With `repeats`, a name also finds the later columns that have it as their header.
+        """
         found: list[Column] = []
         for spec in [specs] if isinstance(specs, str) else specs:
             parts = [spec] if spec in self.exact else map(str.strip, spec.split(","))
@@ -43,6 +46,8 @@ class Lookup:
                     found += self.columns[first - 1 : last]
                 else:
                     found.append(self.one(part))
+                    if repeats and not part.isdecimal():
+                        found += [it for it in self.columns if it.alias == found[-1].name]
         return found
 
     def _numbered(self, number: int) -> Column:

@@ -52,6 +52,13 @@ def test_only_the_first_numbers_can_count_the_rows_under_any_name(table, order):
     assert select_columns(table(Zeile=order + 1, x=X, rank=order[::-1] + 1)).names == ["x", "rank"]
 
 
+def test_a_name_drops_every_column_under_it_and_a_number_only_one(tmp_path):
+    (tmp_path / "a.csv").write_text("pin,pin_2,pin,x,pin\n1.5,2,3,4,5\n6,7,8,9,0\n")
+    wells = read_table(tmp_path / "a.csv")
+    assert select_columns(wells, drop=["PIN"]).names == ["pin_2", "x"]
+    assert select_columns(wells, drop=["1,pin_5"]).names == ["pin_2", "pin_3", "x"]
+
+
 def test_dates_written_as_numbers_are_left_out(table):
     wells = table(x=X, start_date=20240101 + CLASSES, timestamp=1_700_000_000 + COUNTS, date=COUNTS)
     assert select_columns(wells).names == ["x", "date"]
