@@ -3,7 +3,7 @@ import numba
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
-from scipy import sparse
+from scipy import sparse, stats
 from scipy.cluster import hierarchy
 from sklearn.datasets import load_iris, make_blobs
 from sklearn.metrics import adjusted_rand_score
@@ -11,6 +11,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from benchmarks.clusters.kinds import generate
 from fastsom import SOM, SOMClassifier, SOMClusterer, load
+from fastsom.estimators.clustering.normality import _anderson_darling
 from fastsom.kernels.metrics import METRICS
 
 LINKAGES = ["auto", "ward", "average", "graph"]
@@ -65,6 +66,39 @@ def test_more_than_64_groups_are_found():
     rows, truth = make_blobs(4000, centers=10 * np.indices((9, 9)).reshape(2, -1).T, random_state=0)
     model = SOMClusterer(random_state=0).fit(rows)
     assert model.n_clusters_ == 81 and agreement(model.labels_, truth) > 0.95
+
+
+def test_a_hundred_groups_that_touch_are_found():
+    rows, truth = make_blobs(
+        15_000, centers=5.5 * np.indices((10, 10)).reshape(2, -1).T, random_state=0
+    )
+    model = SOMClusterer(random_state=0).fit(rows)
+    assert model.n_clusters_ in range(95, 106) and agreement(model.labels_, truth) > 0.85
+
+
+@pytest.mark.parametrize(("n_rows", "n_features"), [(150, 2), (700, 1), (2000, 40), (50_000, 5)])
+def test_one_normal_cloud_is_one_cluster(n_rows, n_features):
+    random = np.random.default_rng(0)
+    rows = random.normal(5, 1, (n_rows, n_features)) @ random.normal(size=(n_features,) * 2)
+    model = SOMClusterer(random_state=0).fit(rows)
+    assert model.n_clusters_ == 1
+    assert model.som_.cluster(3, X=rows).max() == 2
+
+
+@pytest.mark.parametrize(("sizes", "gap"), [([1000, 1000], 3.5), ([3000, 30], 9), ([5, 5], 20)])
+def test_a_close_or_rare_or_tiny_group_is_no_part_of_one_cloud(sizes, gap):
+    rows, truth = make_blobs(sizes, centers=[[0, 0], [gap, 0]], random_state=0)
+    assert agreement(SOMClusterer(random_state=0).fit_predict(rows), truth) > 0.75
+
+
+def test_the_statistic_of_normality_is_scipys_for_equal_weights():
+    values = np.random.default_rng(0).gamma(5, size=200)
+    expected = stats.goodness_of_fit(stats.norm, values, n_mc_samples=1).statistic
+    assert _anderson_darling(values, np.full(200, 1 / 200)) == pytest.approx(expected, rel=0.02)
+
+
+def test_spirals_are_not_taken_for_a_normal_cloud():
+    assert SOMClusterer(random_state=0).fit(generate("like Spiral", 1)[0]).n_clusters_ == 3
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from fastsom.estimators.blas import one_blas_thread
 from fastsom.estimators.clustering.linkages import Linkage, average_linkage, graph_linkages
 from fastsom.estimators.clustering.nodes import assign_rows, find_nodes
+from fastsom.estimators.clustering.normality import is_one_normal_cloud
 from fastsom.estimators.clustering.sample import measure_sample
 from fastsom.estimators.clustering.separation import Criterion, Separation
 from fastsom.estimators.clustering.ward import check_count, cluster_units
@@ -26,8 +27,12 @@ MOST_NODES_FOR_AVERAGE = 1024
 NODES_PER_CLUSTER = 4
 #: The numbers of clusters from which the search starts.
 LADDER = (2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 19, 22, 26, 31, 37, 44, 53, 64, 76, 91, 108, 128)
-#: From this number on, the search goes no higher than clusters that are not worth their price.
+#: From this number on, and once it has beaten chance, the search ends at a score below 0.
 ALWAYS_TRIED = 12
+#: This many clusters have few rows each, so a larger sample judges any valleys in doubt.
+MANY, SAMPLE_SIZES = 32, (4096, 16_384)
+#: Rows without groups seldom score this much.
+CHANCE = 0.4
 #: The first graph is right most often, so another linkage has to score this much more.
 HEAD_START = 0.05
 #: Or, unless all its valleys are deep, this over the root of the number of rows: among few rows,
@@ -60,18 +65,23 @@ def cluster_by_rows(
     if count and linkage == "average":
         labels = average_linkage(between)(count)
     else:
-        sample = measure_sample(rows, units, nodes, metric)
-        with one_blas_thread():
-            linkages = [] if linkage == "average" else graph_linkages(sample, between)
-            linkages += [] if linkage == "graph" else [average_linkage(between)]
-            labels = _best_labels(linkages, Criterion(sample), count, len(between))
+        for size in SAMPLE_SIZES:
+            sample = measure_sample(rows, units, nodes, metric, size)
+            with one_blas_thread():
+                linkages = [] if linkage == "average" else graph_linkages(sample, between)
+                linkages += [] if linkage == "graph" else [average_linkage(between)]
+                labels, found = _best_labels(linkages, Criterion(sample), count, len(between))
+                if not count and found.assured < CHANCE and is_one_normal_cloud(sample, labels):
+                    return np.zeros(grid.shape, np.intp)
+            if count or found.deep or labels.max() + 1 < MANY or rows.n_rows <= size:
+                break
     _, first, labels = np.unique(labels[nodes.of_unit], return_index=True, return_inverse=True)
     return first.argsort().argsort()[labels].reshape(grid.shape)
 
 
 def _best_labels(
     linkages: list[Linkage], criterion: Criterion, count: int | None, n_nodes: int
-) -> np.ndarray:
+) -> tuple[np.ndarray, Separation]:
     """The first linkage's clusters, unless another's are clearly better."""
 
     @cache
@@ -89,15 +99,15 @@ def _best_labels(
         start = _best_count(partial(assured, first), n_nodes)
         tops = [(each, _climb(partial(assured, each), start, n_nodes)) for each in linkages]
         count = max(tops, key=lambda top: assured(*top))[1]
-    labels, separation = tried(first, count)
-    best, doubt = separation.measured, DOUBTFUL_HEAD_START / criterion.n_rows**0.5
+    chosen = first
+    best, doubt = tried(first, count)[1].measured, DOUBTFUL_HEAD_START / criterion.n_rows**0.5
     for other in others:
-        rival, separation = tried(other, count)
+        separation = tried(other, count)[1]
         sure = separation.deep and other in linkages  # Merging has picked its valleys for depth.
         score = separation.measured - (HEAD_START if sure else doubt)
         if score > best:
-            labels, best = rival, score
-    return labels
+            chosen, best = other, score
+    return tried(chosen, count)
 
 
 def _merged(linkage: Linkage, criterion: Criterion, n_nodes: int, count: int) -> np.ndarray:
@@ -121,8 +131,10 @@ def _best_count(score: Callable[[int], float], most: int) -> int:
     counts = []
     for count in sorted({min(rung, most) for rung in LADDER}):
         counts.append(count)
-        if count >= ALWAYS_TRIED and score(count) < 0:
+        if count >= ALWAYS_TRIED and score(count) < 0 and max(map(score, counts)) > CHANCE:
             break
+    if max(map(score, counts)) < CHANCE:  # The more clusters, the more valleys by chance.
+        counts = [count for count in counts if count <= ALWAYS_TRIED]
     while True:
         best = max(counts, key=score)
         halfway = {sum(pair) // 2 for pair in pairwise(counts) if best in pair}

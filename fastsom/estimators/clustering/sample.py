@@ -8,7 +8,6 @@ from fastsom.estimators.clustering.nodes import Nodes, as_lengths, draw
 from fastsom.kernels.metrics import Metric
 from fastsom.rows.dense import Rows
 
-MOST_ROWS = 4096
 #: Copies of a row are no further evidence, but for bringing the number of rows up to this.
 ENOUGH_ROWS = 100
 #: In typical distances. Anything farther is as good as this, and powers of it do not overflow.
@@ -22,16 +21,18 @@ class Sample(NamedTuple):
     sizes: np.ndarray  # `(nodes,)`: how many rows went into each mean
 
 
-def measure_sample(rows: Rows, units: np.ndarray, nodes: Nodes, metric: Metric) -> Sample:
+def measure_sample(
+    rows: Rows, units: np.ndarray, nodes: Nodes, metric: Metric, size: int
+) -> Sample:
     """`rows` have weights and the winners `units`. Half of the draws are shared equally among
     the nodes, so that a small group is seen too."""
     assert rows.weights is not None
     node, weights, n_rows = nodes.of_unit[units], rows.weights, rows.n_rows
     total = weights.sum()
-    if n_rows > MOST_ROWS:
+    if n_rows > size:
         boost = 1 + total / (len(nodes.mass) * nodes.mass[node])
         by_node = np.argsort(node.astype(np.min_scalar_type(len(nodes.mass))), kind="stable")
-        drawn, counts = draw(n_rows, (weights * boost)[by_node], MOST_ROWS)
+        drawn, counts = draw(n_rows, (weights * boost)[by_node], size)
         numbers = by_node[drawn]
         rows, node, weights = rows.subset(numbers, None), node[numbers], counts / boost[numbers]
 
