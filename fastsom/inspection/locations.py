@@ -12,7 +12,7 @@ from sklearn.utils import _safe_indexing
 from fastsom.checks import check_choice
 from fastsom.grid import Grid
 from fastsom.inspection.alignment import index_of
-from fastsom.inspection.view import ModelView
+from fastsom.inspection.view import ModelView, winners_and_distances
 
 
 def locate(model: Any, X: Any) -> pd.DataFrame:
@@ -31,11 +31,10 @@ def locate(model: Any, X: Any) -> pd.DataFrame:
     view = ModelView(model)
     rows, columns = view.prepare(X), {}
     if view.has_map:
-        units = np.asarray(view.som.predict(rows))
+        units, distances = winners_and_distances(view.som, rows)
         placed = units >= 0
         row, col = np.divmod(units, view.grid.cols)
-        columns = {"unit": units, "unit_row": row, "unit_col": col}
-        columns["distance"] = np.asarray(view.som.winner_distances(rows))
+        columns = {"unit": units, "unit_row": row, "unit_col": col, "distance": distances}
         if view.unit_clusters is not None:
             columns["cluster"] = view.unit_clusters.ravel()[units]
     else:

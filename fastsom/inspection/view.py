@@ -156,6 +156,13 @@ class ModelView:
         return plain_map(self.som).transform(self.som._codebook)
 
 
+def winners_and_distances(som: SOM, prepared: Any) -> tuple[np.ndarray, np.ndarray]:
+    """`som.predict` and `som.winner_distances`, from one search."""
+    rows = som._rows(prepared)
+    found = np.asarray(som._per_row(som._query.units_and_distances, rows, np.float64, 2))
+    return found[:, 0].astype(np.intp), found[:, 1].astype(rows.dtype)
+
+
 def plain_map(som: SOM, units: np.ndarray | slice = slice(None)) -> SOM:
     """A chain of some units in the space where `som` measures: the learnt one, if it has one."""
     weights = som._codebook[None, units]

@@ -29,6 +29,10 @@ class Query(NamedTuple):
         found = self._search(rows).winners(self.codebook)
         return found.distance[:, 0].astype(rows.dtype, copy=False)
 
+    def units_and_distances(self, rows: Rows) -> np.ndarray:
+        found = self._search(rows).winners(self.codebook)
+        return np.hstack([found.unit, found.distance], dtype=np.float64)
+
     def all_distances(self, rows: Rows) -> np.ndarray:
         return rows.without(self.blank).distances(self.codebook, self.metric)
 
