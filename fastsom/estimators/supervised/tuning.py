@@ -6,6 +6,7 @@ moves along `(q_j - p_j) (x - w_j)`: rows deep inside their own class move nothi
 """
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from scipy.special import softmax
@@ -58,15 +59,18 @@ def _descend(
     temperature: float,
     confine: Callable[[np.ndarray], np.ndarray],
 ) -> np.ndarray:
-    units = codebook.astype(np.float64)
-    n_rows = len(labelled.rows)
+    # float32 is far quicker, and fine enough unless the units crowd: the space has a variance of 1.
+    dtype: Any = np.float32 if temperature > 1e-4 else np.float64
+    units, n_rows = codebook.astype(np.float64), len(labelled.rows)
     size = min(n_rows, max(256, PAIRS_A_STEP // len(units)))
     for step in range(STEPS):
         batch = np.arange(step * size, (step + 1) * size) % n_rows
-        rows, classes, weights = (part[batch] for part in labelled)
-        closeness = (rows @ units.T - np.square(units).sum(axis=1) / 2) / temperature
+        rows, weights = labelled.rows[batch].astype(dtype), labelled.weights[batch].astype(dtype)
+        own = labelled.targets[batch, None] == unit_classes
+        points = units.astype(dtype)
+        closeness = (rows @ points.T - np.square(points).sum(axis=1) / 2) / dtype(temperature)
         among_all = softmax(closeness, axis=1)
-        among_own = softmax(np.where(classes[:, None] == unit_classes, closeness, -np.inf), axis=1)
+        among_own = softmax(np.where(own, closeness, -np.inf), axis=1)
         pull = (among_own - among_all) * weights[:, None]
         moves = pull.T @ rows - pull.sum(axis=0)[:, None] * units
         units = confine(units + RATE * moves / (1 + weights @ among_all)[:, None])
