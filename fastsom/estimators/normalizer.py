@@ -37,7 +37,9 @@ def _likely_partners(directions: np.ndarray, lengths: np.ndarray, tolerance: flo
 
     slack = 1 - (tolerance * lengths.max()) ** 2
     reach = tolerance * np.ptp(lengths) / np.sqrt(slack) + 1e-9 if slack > 0 else np.inf
-    found = KDTree(directions).query(directions, NEIGHBORS_TRIED + 1, distance_upper_bound=reach)[1]
+    # A tree splits along its axes, and prunes far more along the principal ones.
+    turned = directions @ np.linalg.svd(directions, full_matrices=False)[2].T
+    found = KDTree(turned).query(turned, NEIGHBORS_TRIED + 1, distance_upper_bound=reach)[1]
     return np.where(found < len(directions), found, np.arange(len(directions))[:, None])
 
 
