@@ -32,12 +32,8 @@ def feature_map(
     *,
     scaler: Any = None,
     feature_names: Sequence[str] | None = None,
-    cmap: Any = None,
-    vmin: float | None = None,
-    vmax: float | None = None,
-    center: float | None = None,
-    annotate: bool | str = False,
     ax: Axes | None = None,
+    **colors: Any,
 ) -> Axes:
     """The units' values of one feature, by index or name; see `feature_maps`.
 
@@ -51,7 +47,7 @@ def feature_map(
     >>> [feature_map(model, name).get_title() for name in ("kg", "pet", "pet=dog")]
     ['kg', 'pet', 'pet=dog']
     """
-    view, scale = ModelView(model, scaler), ColorScale(cmap, vmin, vmax, center, annotate)
+    view, scale = ModelView(model, scaler), ColorScale(**colors)
     scale.check_count(view.grid.n_units)
     (chosen,) = chosen_features(view, [feature], feature_names)
     ax = grid_axes(ax, view.grid, wrapped(shortened([chosen.name], 200)[0], 44))
@@ -68,25 +64,21 @@ def feature_maps(
     *,
     scaler: Any = None,
     feature_names: Sequence[str] | None = None,
-    cmap: Any = None,
-    vmin: float | None = None,
-    vmax: float | None = None,
-    center: float | None = None,
-    annotate: bool | str = False,
     ax: Any = None,
+    **colors: Any,
 ) -> np.ndarray:
     """One heat map for each of `features` (default: all); returns a flat array of their axes.
 
     With the fitted `scaler` that prepared the training rows, or a pipeline as `model`, the colour
     bars are in the original units. `ax` is an array of axes, or one axes whose place they take.
-    The colours are set as in `unit_values`; `vmin` and `vmax` give all panels one scale.
+    `colors` are the options of `unit_values`; `vmin` and `vmax` give all panels one scale.
 
     >>> from fastsom import SOM
     >>> som = SOM.from_weights([[[0.0, 1.0], [2.0, 5.0]]])
     >>> [ax.get_title() for ax in feature_maps(som, feature_names=["x", "y"], vmin=0, vmax=5)]
     ['x', 'y']
     """
-    view, scale = ModelView(model, scaler), ColorScale(cmap, vmin, vmax, center, annotate)
+    view, scale = ModelView(model, scaler), ColorScale(**colors)
     chosen = chosen_features(view, features, feature_names)
     if not 0 < len(chosen) <= MOST_PANELS:
         raise ValueError(

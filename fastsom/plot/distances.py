@@ -13,30 +13,20 @@ from fastsom.plot.geometry import edge_directions, edge_steps
 from fastsom.plot.scales import ColorScale
 
 
-def u_matrix(
-    model: Any,
-    kind: str = "unit",
-    *,
-    cmap: Any = None,
-    vmin: float | None = None,
-    vmax: float | None = None,
-    center: float | None = None,
-    annotate: bool | str = False,
-    ax: Axes | None = None,
-) -> Axes:
+def u_matrix(model: Any, kind: str = "unit", *, ax: Axes | None = None, **colors: Any) -> Axes:
     """Distances between neighbouring units, in the map's metric. Ridges part the clusters.
 
     `kind="unit"` colours each unit by `SOM.u_matrix()`, the mean over its neighbours.
     `"interleaved"` adds a cell between each pair of neighbours, coloured by their distance.
     A direction draws those cells alone: `"horizontal"` or `"vertical"`, and on a hexagonal grid
-    `"horizontal"`, `"down_left"` or `"down_right"`. The colours are set as in `unit_values`.
+    `"horizontal"`, `"down_left"` or `"down_right"`. `colors` are the options of `unit_values`.
 
     >>> from fastsom import SOM
     >>> ax = u_matrix(SOM.from_weights([[[0.0], [1.0], [4.0]]]), "horizontal", annotate=True)
     >>> [text.get_text() for text in ax.texts]
     ['1', '3']
     """
-    view, scale = ModelView(model), ColorScale(cmap, vmin, vmax, center, annotate)
+    view, scale = ModelView(model), ColorScale(**colors)
     grid, som = view.grid, view.som
     directions = edge_directions(grid)
     check_choice("kind", kind, ("unit", "interleaved", *directions))
@@ -60,7 +50,7 @@ def u_matrix(
     ax = grid_axes(ax, grid, "U-matrix" + ("" if kind == "unit" else f", {kind.replace('_', ' ')}"))
     size = 0.5 if kind == "interleaved" else 1.0
     cells = draw_cells(ax, grid, centers, size, array=values, **scale.style(values, "cividis"))
-    if kind == "interleaved" and max(grid.shape) <= 40 and not annotate:
+    if kind == "interleaved" and max(grid.shape) <= 40 and not scale.annotate:
         ax.plot(*grid.positions.T, ".", color="white", markersize=2, markeredgewidth=0)
     scale.add_bar(ax, cells, "Mean distance to neighbours" if kind == "unit" else "Distance")
     scale.print_numbers(ax, centers, values, cells, size * cell_points(ax))

@@ -55,25 +55,17 @@ def unit_values(
     return ax
 
 
-def hits(
-    model: Any,
-    X: Any = None,
-    *,
-    cmap: Any = None,
-    vmin: float | None = None,
-    vmax: float | None = None,
-    center: float | None = None,
-    annotate: bool | str = False,
-    ax: Axes | None = None,
-) -> Axes:
-    """How many rows of `X` each unit wins, or training rows without it; see `unit_values`.
+def hits(model: Any, X: Any = None, *, ax: Axes | None = None, **colors: Any) -> Axes:
+    """How many rows of `X` each unit wins, or training rows without it.
+
+    `colors` are the options of `unit_values`.
 
     >>> from fastsom import SOM
     >>> ax = hits(SOM.from_weights([[[0.0], [9.0]]]), [[1], [2], [8]], vmax=5, annotate=True)
     >>> [text.get_text() for text in ax.texts]
     ['2', '1']
     """
-    view, scale = ModelView(model), ColorScale(cmap, vmin, vmax, center, annotate)
+    view, scale = ModelView(model), ColorScale(**colors)
     scale.check_count(view.grid.n_units)
     counts = view.som.hits(None if X is None else view.prepare(X)).ravel()
     ax = grid_axes(ax, view.grid, "Hits")
