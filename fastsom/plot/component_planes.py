@@ -50,7 +50,7 @@ def feature_map(
     view, scale = ModelView(model, scaler), ColorScale(**colors)
     scale.check_count(view.grid.n_units)
     (chosen,) = chosen_features(view, [feature], feature_names)
-    ax = grid_axes(ax, view.grid, wrapped(shortened([chosen.name], 200)[0], 44))
+    ax = grid_axes(ax, view.grid, _title(shortened([chosen.name], 200)[0], view.grid, 44))
     if chosen.column.kind == "category":
         legend_below(ax, *_draw_levels(ax, view.grid, chosen).legend_entries("s"))
     else:
@@ -86,7 +86,7 @@ def feature_maps(
             "Choose some with `features`, or draw the units with unit_images or unit_profiles."
         )
     scale.check_count(view.grid.n_units * len(chosen))
-    titles = [wrapped(name, 26) for name in shortened([it.name for it in chosen], 72)]
+    titles = [_title(name, view.grid, 26) for name in shortened([it.name for it in chosen], 72)]
     panels = _panels(ax, view.grid, len(chosen), max(title.count("\n") for title in titles))
     for panel, feature, title in zip(panels, chosen, titles, strict=True):
         grid_axes(panel, view.grid, title, ticks=False)
@@ -97,6 +97,11 @@ def feature_maps(
         else:
             _draw_numbers(panel, view.grid, feature, scale)
     return panels
+
+
+def _title(name: str, grid: Grid, letters: int) -> str:
+    """In lines of so many letters, or fewer over a tall map, whose figure is narrower."""
+    return wrapped(name, round(letters * max(map_size(grid, 1)[0], 0.6)))
 
 
 def _draw_levels(ax: Axes, grid: Grid, feature: Feature) -> Classes:

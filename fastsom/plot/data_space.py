@@ -71,6 +71,7 @@ def mesh(
     ax.set_title("The map in data space")
     for axis, label in zip((ax.xaxis, ax.yaxis), shortened(labels, 100), strict=True):
         axis.set_label_text(wrapped(label, 54), **lettering(label))
+    ax.locator_params("x", nbins=6)  # More would run into each other from five digits on.
     ax.spines[["top", "right"]].set_visible(False)
     if y is not None:
         legend_below(ax, *classes.legend_entries(MARKERS))

@@ -39,7 +39,7 @@ def legend_below(
         fontsize=size,
         loc="upper center",
         bbox_to_anchor=(0.5, 0),
-        borderaxespad=(34 if ax.axison else 4) / size,
+        borderaxespad=(34 + 12 * ax.get_xlabel().count("\n") if ax.axison else 4) / size,
         ncols=math.ceil(len(names) / lines) or 1,
         frameon=False,
         handletextpad=0.1,

@@ -95,7 +95,8 @@ class ColorScale:
         shown = np.flatnonzero(~np.isnan(numbers))
         texts = [self._printed(number) for number in numbers[shown]]
         size = min(10, 1.25 * cell / max(3, *map(len, texts), 0))
-        light = colors.to_rgba(np.ravel(colors.get_array()))[:, :3] @ (0.3, 0.6, 0.1) > 0.5
+        fills = colors.to_rgba(np.ravel(colors.get_array()))
+        light = (fills[:, :3] @ (0.3, 0.6, 0.1) > 0.5) | (fills[:, 3] == 0)
         for index, text in zip(shown, texts, strict=True):
             x, y = places[index]
             ink = "k" if light[index] else "w"

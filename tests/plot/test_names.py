@@ -46,6 +46,33 @@ def test_titles_with_one_beginning_differ_and_do_not_overlap():
     assert first.x1 < second.x0 and second.x1 < third.x0
 
 
+@pytest.mark.parametrize("shape", [(9, 6), (12, 3)])
+def test_a_long_title_fits_over_a_tall_map(shape):
+    som = SOM.from_weights(RNG.random((*shape, 2)))
+    names = ["median household income in the postal district, per year", "age"]
+    for ax in (
+        plot.feature_map(som, 0, feature_names=names),
+        *plot.feature_maps(som, feature_names=names),
+    ):
+        ax.figure.draw_without_rendering()
+        assert is_inside_the_figure(ax.title)
+
+
+def test_a_legend_keeps_clear_of_a_label_of_several_lines():
+    som, rows = SOM.from_weights(RNG.random((2, 2, 2))), RNG.random((2, 2))
+    ax = plot.mesh(som, rows, ["a", "b"], feature_names=[SURVEY * 2, "y"])
+    ax.figure.draw_without_rendering()
+    assert (
+        ax.get_legend().get_texts()[0].get_window_extent().y1
+        < ax.xaxis.label.get_window_extent().y0
+    )
+
+
+def test_the_means_of_a_lone_cluster_are_dark_on_their_blank_cells():
+    ax = plot.cluster_profiles(SOM.from_weights([[[0.0], [9.0]]]), [[1], [5]], n_clusters=1)
+    assert [(it.get_text(), it.get_color()) for it in ax.texts] == [("3", "k")]
+
+
 @given(st.lists(st.text("ab", min_size=1, max_size=40), unique=True))
 def test_shortened_names_stay_distinct(names):
     short = shortened(names, 12)
