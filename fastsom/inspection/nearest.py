@@ -58,19 +58,14 @@ def nearest_rows(som: SOM, rows: Any, k: int) -> tuple[np.ndarray, np.ndarray]:
     waiting = eligible[np.argsort(least[eligible], kind="stable")]
     shape = len(pending), min(k, len(waiting))
     numbers, distances = np.zeros(shape, np.intp), np.full(shape, np.inf, least.dtype)
+    size = 64 * k  # Blocks start small, while there is no bound to sift equal rows by.
     while len(waiting) and len(pending):
-        size = max(1, _DISTANCES_AT_ONCE // max(len(pending), 64))
+        size = min(2 * size, 1 + _DISTANCES_AT_ONCE // max(len(pending), 64))
         block, waiting = waiting[:size], waiting[size:]
         table = plain_map(som, pending).transform(rows[block])
-        for column in np.flatnonzero((table < distances[pending, -1]).any(axis=0)):
-            unit = pending[column]
-            nearer = np.flatnonzero(table[:, column] < distances[unit, -1])
-            both = np.append(distances[unit], table[nearer, column])
-            best = _smallest(both, shape[1])
-            numbers[unit], distances[unit] = (
-                np.append(numbers[unit], block[nearer])[best],
-                both[best],
-            )
+        numbers[pending], distances[pending] = _merged(
+            numbers[pending], distances[pending], block, table
+        )
         pending = pending[distances[pending, -1] > least[block[-1]]]
     return numbers, distances
 
@@ -86,7 +81,16 @@ def _mostly_observed(rows: Any) -> np.ndarray:
     return np.flatnonzero(2 * observed >= max(observed.max(), 1))
 
 
-def _smallest(values: np.ndarray, count: int) -> np.ndarray:
-    """The places of the smallest values, in order; the earlier of equal ones first."""
-    few = np.flatnonzero(values <= np.partition(values, count - 1)[count - 1])
-    return few[np.argsort(values[few], kind="stable")[:count]]
+def _merged(
+    numbers: np.ndarray, distances: np.ndarray, block: np.ndarray, table: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The `(units, k)` nearest so far, after the rows `block` with their `(rows, units)` table."""
+    (n_units, k), limit = numbers.shape, distances[:, -1]
+    if len(some := table[::8]) >= k:  # The k-th of some rows spares sorting most of the others.
+        limit = np.minimum(limit, np.nextafter(np.partition(some, k - 1, axis=0)[k - 1], np.inf))
+    row, column = np.divmod(np.flatnonzero(table < limit), n_units)
+    units = np.append(np.arange(n_units).repeat(k), column)
+    numbers, distances = np.append(numbers, block[row]), np.append(distances, table[row, column])
+    order = np.lexsort([distances, units])
+    best = order[units[order].searchsorted(np.arange(n_units))[:, None] + np.arange(k)]
+    return numbers[best], distances[best]
