@@ -26,7 +26,7 @@ MOST_NODES = 256
 MOST_NODES_FOR_AVERAGE = 1024
 NODES_PER_CLUSTER = 4
 #: The numbers of clusters from which the search starts.
-LADDER = (2, 3, 4, 5, 6, 7, 8, 10, 12, 14, 16, 19, 22, 26, 31, 37, 44, 53, 64, 76, 91, 108, 128)
+FIRST_COUNTS = (*range(2, 9), 10, 12, 14, 16, 19, 22, 26, 31, 37, 44, 53, 64, 76, 91, 108, 128)
 #: From this number on, and once it has beaten chance, the search ends at a score below 0.
 ALWAYS_TRIED = 12
 #: This many clusters have few rows each, so a larger sample judges any valleys in doubt.
@@ -34,10 +34,10 @@ MANY, SAMPLE_SIZES = 32, (4096, 16_384)
 #: Rows without groups seldom score this much.
 CHANCE = 0.4
 #: The first graph is right most often, so another linkage has to score this much more.
-HEAD_START = 0.05
+MARGIN = 0.05
 #: Or, unless all its valleys are deep, this over the root of the number of rows: among few rows,
 #: a speck and a valley by chance are easy to find.
-DOUBTFUL_HEAD_START = 4
+NOISE_MARGIN = 4
 #: A long group is cheap to cut, so the graph may need this many more clusters to part all groups.
 SPARE = 10
 
@@ -71,7 +71,7 @@ def cluster_by_rows(
                 linkages = [] if linkage == "average" else graph_linkages(sample, between)
                 linkages += [] if linkage == "graph" else [average_linkage(between)]
                 labels, found = _best_labels(linkages, Criterion(sample), count, len(between))
-                if not count and found.assured < CHANCE and is_one_normal_cloud(sample, labels):
+                if not count and found.lower_bound < CHANCE and is_one_normal_cloud(sample, labels):
                     return np.zeros(grid.shape, np.intp)
             if count or found.deep or labels.max() + 1 < MANY or rows.n_rows <= size:
                 break
@@ -89,22 +89,22 @@ def _best_labels(
         labels = linkage(count)
         return labels, criterion(labels)
 
-    def assured(linkage: Linkage, count: int) -> float:
-        return tried(linkage, count)[1].assured
+    def lower_bound(linkage: Linkage, count: int) -> float:
+        return tried(linkage, count)[1].lower_bound
 
     first, *others = linkages
     if count is not None:
         others.append(partial(_merged, first, criterion, n_nodes))
     else:
-        start = _best_count(partial(assured, first), n_nodes)
-        tops = [(each, _climb(partial(assured, each), start, n_nodes)) for each in linkages]
-        count = max(tops, key=lambda top: assured(*top))[1]
+        start = _best_count(partial(lower_bound, first), n_nodes)
+        tops = [(each, _climb(partial(lower_bound, each), start, n_nodes)) for each in linkages]
+        count = max(tops, key=lambda top: lower_bound(*top))[1]
     chosen = first
-    best, doubt = tried(first, count)[1].measured, DOUBTFUL_HEAD_START / criterion.n_rows**0.5
+    best, doubt = tried(first, count)[1].measured, NOISE_MARGIN / criterion.n_rows**0.5
     for other in others:
         separation = tried(other, count)[1]
         sure = separation.deep and other in linkages  # Merging has picked its valleys for depth.
-        score = separation.measured - (HEAD_START if sure else doubt)
+        score = separation.measured - (MARGIN if sure else doubt)
         if score > best:
             chosen, best = other, score
     return tried(chosen, count)
@@ -127,9 +127,9 @@ def _merged(linkage: Linkage, criterion: Criterion, n_nodes: int, count: int) ->
 
 
 def _best_count(score: Callable[[int], float], most: int) -> int:
-    """The best rung of the ladder, after the gaps beside the best are halved until none is left."""
+    """The best of `FIRST_COUNTS`, after the gaps beside the best are halved until none is left."""
     counts = []
-    for count in sorted({min(rung, most) for rung in LADDER}):
+    for count in sorted({min(it, most) for it in FIRST_COUNTS}):
         counts.append(count)
         if count >= ALWAYS_TRIED and score(count) < 0 and max(map(score, counts)) > CHANCE:
             break

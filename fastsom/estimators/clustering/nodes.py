@@ -13,7 +13,7 @@ from fastsom.training.sampling import even_sample
 
 MOST_ROWS = 1 << 15
 #: A row this many times as far from its winner as is usual there would drag the mean away.
-STRAY = 10
+OUTLIER = 10
 
 
 class Nodes(NamedTuple):
@@ -31,7 +31,7 @@ class Assigned(NamedTuple):
 
 
 def assign_rows(rows: Rows, codebook: np.ndarray, metric: Metric) -> Assigned:
-    """The rows or a sample of them, less those that have no weight or no winner, and strays."""
+    """The rows or a sample of them, less those that have no weight or no winner, and outliers."""
     weights = rows.weights
     if rows.n_rows > MOST_ROWS:
         numbers, weights = draw(rows.n_rows, weights, MOST_ROWS)
@@ -48,16 +48,16 @@ def assign_rows(rows: Rows, codebook: np.ndarray, metric: Metric) -> Assigned:
     kept = np.flatnonzero(units >= 0)
     if not len(kept):
         raise ValueError("X has no row with an observed value and a positive weight.")
-    kept = kept[~_strays(units[kept], as_lengths(distances[kept], metric))]
+    kept = kept[~_outliers(units[kept], as_lengths(distances[kept], metric))]
     if len(kept) < rows.n_rows:
         rows = rows.subset(kept, weights[kept])
         sums = rows.search(metric).sums(codebook)
     return Assigned(rows, units[kept], sums)
 
 
-def _strays(units: np.ndarray, distances: np.ndarray) -> np.ndarray:
+def _outliers(units: np.ndarray, distances: np.ndarray) -> np.ndarray:
     logs = np.log(np.maximum(distances, np.median(distances) or distances.max() or 1))
-    return logs > np.bincount(units, logs)[units] / np.bincount(units)[units] + np.log(STRAY)
+    return logs > np.bincount(units, logs)[units] / np.bincount(units)[units] + np.log(OUTLIER)
 
 
 def draw(n_rows: int, chances: np.ndarray | None, size: int) -> tuple[np.ndarray, np.ndarray]:

@@ -27,8 +27,8 @@ DEEP = 0.4
 
 class Separation(NamedTuple):
     measured: float
-    assured: float  # with each valley one standard error shallower
-    depths: np.ndarray  # `(clusters, clusters)`: assured, of each border alone; NaN without one
+    lower_bound: float  # with each valley one standard error shallower
+    depths: np.ndarray  # `(clusters, clusters)`: each border's lower bound; NaN without a border
 
     @property
     def deep(self) -> bool:
@@ -65,20 +65,20 @@ class Criterion:
 
         mass = np.bincount(cluster, weights, count)
         row_weight = (np.bincount(cluster, weights**2, count) / np.where(mass, mass, 1))[:, None]
-        assured = _depths(valleys, peaks, row_weight)[1]
+        lower_bound = _depths(valleys, peaks, row_weight)[1]
         # A neighbour that is cut in two must not halve the border, and so deepen the valley.
-        borders = np.fmin(assured, assured.T)
+        borders = np.fmin(lower_bound, lower_bound.T)
         joined = (borders <= SHALLOW) | np.eye(count, dtype=bool)
         whole = np.where(joined | np.isnan(valleys), 0, valleys) @ joined
         valleys = np.where(joined, valleys, whole)
         depths = np.fmax(np.fmin.reduce(_depths(valleys, peaks, row_weight), axis=2), 0)
         price = PRICE * count + PRICE_OF_LOG * np.log(count / 2)
-        measured, assured = depths @ entr(np.bincount(labels, self._shares)) - price
-        return Separation(measured, assured, borders)
+        measured, lower_bound = depths @ entr(np.bincount(labels, self._shares)) - price
+        return Separation(measured, lower_bound, borders)
 
 
 def _depths(valleys: np.ndarray, peaks: np.ndarray, row_weight: np.ndarray) -> np.ndarray:
-    """`(2, clusters, clusters)`: measured, then assured. NaN for clusters that share no border."""
+    """`(2, clusters, clusters)`: measured, then the lower bound. NaN where there is no border."""
     errors = np.sqrt(valleys * row_weight + peaks * row_weight.clip(max=HEAVY))
     drops = np.array([peaks - valleys, peaks - valleys - errors])
     return drops / (peaks + PRIOR_ROWS * row_weight.clip(max=1))
