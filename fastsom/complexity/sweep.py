@@ -100,7 +100,7 @@ def _draw_panel(
     below.yaxis.set_major_locator(LogLocator(subs=(1, 3), numticks=9))
     below.yaxis.set_major_formatter("{x:g}")
     ticks = rows["value"].unique()
-    below.set_xticks(ticks, [f"{value:g}" for value in ticks])
+    below.set_xticks(ticks, [f"{value:g}" for value in ticks], size="small")
     panel.legend(
         handles=above.get_legend_handles_labels()[0],
         loc="outside lower center",

@@ -40,7 +40,14 @@ _SCRIPTS = "data text grid layers state views camera map pointer download panel 
 
 @dataclass(frozen=True)
 class Explorer:
-    """A page that needs no other file. As the last value of a notebook's cell, it shows there."""
+    """A page that needs no other file. As the last value of a notebook's cell, it shows there.
+
+    >>> import tempfile
+    >>> from fastsom import SOM
+    >>> page = explore(SOM.from_weights([[[0.0], [9.0]]]), [[1], [8]])
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     page.save(f"{folder}/map.html")
+    """
 
     html: str = field(repr=False)
 

@@ -26,6 +26,11 @@ class Report:
     `cells` are the columns that the page lists, searches and offers for download, in place of
     those of X and `table` and their places on the map. `rows_file` names a file that has them all.
     `sparse_names` are for the columns of a sparse X.
+
+    >>> from fastsom import SOM, explore
+    >>> report = Report("Wheat", findings=[("Harvest", "August")])
+    >>> "August" in explore(SOM.from_weights([[[0.0], [9.0]]]), [[1], [8]], report=report).html
+    True
     """
 
     title: str = "A self-organizing map"
