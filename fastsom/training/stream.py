@@ -26,7 +26,7 @@ _REFINING_EPOCHS, _TRIAL_EPOCHS = 3, 14
 _MOST_ONLINE_EPOCHS = 40
 #: Each is due when the stream's weight, or the error, has grown by this factor since the last.
 _GROWTH_FOR_REFINING, _STRAIN_FOR_REFINING = 2.0, 1.02
-_GROWTH_FOR_TRIAL, _STRAIN_FOR_TRIAL = 4.0, 1.03
+_GROWTH_FOR_TRIAL, _STRAIN_FOR_TRIAL = 8.0, 1.03
 #: Refining is also due when this many chunks wait, or this many times the summary's size in rows.
 _MOST_RECENT_CHUNKS, _MOST_RECENT_SIZES = 128, 4
 #: A trial replaces the refined map if its error times its `disorder` falls to this share.
@@ -107,11 +107,7 @@ def _trial_is_due(before: Stream, now: Stream) -> bool:
 def _may_add(trainer: Trainer, before: Trained, stream: Stream) -> bool:
     """Whether the settings, and the room that is left, allow an update from the running sums."""
     sigma = trainer.settings.sigma
-    if (
-        _is_frozen(trainer.settings)
-        or _plain_steps(trainer)
-        or (sigma and sigma.end != before.last_sigma)
-    ):
+    if _is_frozen(trainer.settings) or (sigma and sigma.end != before.last_sigma):
         return False
     n_recent = trainer.rows.n_rows + sum(len(part.points) for part in stream.parts[1:])
     room = _MOST_RECENT_SIZES * summary_size(*before.codebook.shape)
@@ -135,15 +131,17 @@ def _add(trainer: Trainer, before: Trained, stream: Stream) -> tuple[Trained, St
     if grown or not sums.mean_distance <= _STRAIN_FOR_REFINING * stream.error:
         return None
 
+    hits = before.hits + count_hits(part.units, grid, part.weights)
+    stream = stream._replace(parts=(*stream.parts, part), sums=sums.table(), seed=stream.seed + 1)
+    if steps := _plain_steps(trainer):
+        return _train(trainer, codebook, steps)._replace(hits=hits), stream
     updated = smoothed_means(sums, codebook, grid, neighborhood, sigma)
     detached = list(before.detached)  # They stay on their rare groups until the map is refined.
     updated[detached] = codebook[detached]
     updated = frozen(updated)
     winners = search.winners(updated)
     history = [[mean_distance(rows, winners), mean_shift(codebook, updated), sigma]]
-    hits = before.hits + count_hits(part.units, grid, part.weights)
-    trained = Trained(updated, history, hits, winners.unit[:, 0], before.detached)
-    return trained, stream._replace(parts=(*stream.parts, part), sums=sums.table())
+    return Trained(updated, history, hits, winners.unit[:, 0], before.detached), stream
 
 
 def _plain_steps(trainer: Trainer) -> Plan | None:

@@ -18,7 +18,7 @@ from fastsom.training.epochs import Rule
 from fastsom.training.outcome import Trained
 
 _POINTS_PER_UNIT = 10
-_LEAST_POINTS = 2048
+_LEAST_POINTS = 4096
 #: Wide rows get fewer points, down to one for each unit.
 _MOST_CELLS = 1 << 22
 _SHARPENING_ROUNDS = 8

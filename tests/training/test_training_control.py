@@ -160,14 +160,15 @@ def test_far_rows_that_keep_coming_are_a_group_after_all():
     assert_as_good(som, new_map().fit(np.vstack([X, far])), far, slack=1.3)
 
 
-def test_most_chunks_search_only_their_own_rows(monkeypatch):
-    som, searched, search = feed(new_map(), X[:5000], 2), [], Rows.search
+@pytest.mark.parametrize("params", [{}, {"method": "online", "sigma": 1, "learning_rate": 0.01}])
+def test_most_chunks_search_only_their_own_rows(params, monkeypatch):
+    som, searched, search = feed(new_map(**params), X[:5000], 2), [], Rows.search
     monkeypatch.setattr(
         Rows, "search", lambda rows, *a, **k: searched.append(rows.n_rows) or search(rows, *a, **k)
     )
     before = som.weights_
     feed(som, X[5000:5500], 5)
-    assert searched == [100] * 5
+    assert set(searched) == {100}
     assert (som.weights_ != before).any()
     assert som.hits_.sum() == pytest.approx(5500)
 
@@ -193,7 +194,7 @@ def test_constant_online_parameters_take_plain_steps():
     params = {"method": "online", "sigma": 1, "learning_rate": 0.1, "shuffle": False}
     params["init"] = X[:56]
     whole = new_map(n_epochs=1, **params).fit(X[:500])
-    assert_allclose(feed(new_map(**params), X[:500], [1, 200]).weights_, whole.weights_)
+    assert_allclose(feed(new_map(**params), X[:500], [1, 200, 490, 495]).weights_, whole.weights_)
 
 
 def test_a_bad_chunk_is_named_and_changes_nothing():
