@@ -204,14 +204,14 @@ class SOM(FittedMap, MapParameters):
         """What a file keeps of a stream: the means of its units, and none of its rows."""
         if (past := self.__dict__.get("_stream")) is None:
             raise AttributeError("This map does not come from partial_fit.")
-        return unit_means(*past.whole[:3], self.grid_) if isinstance(past, Stream) else past
+        if isinstance(past, Stream):
+            return unit_means(*past.whole[:2], self._query, self.grid_)
+        return past
 
     @_stream.setter
     def _stream(self, saved: Any) -> None:
         if isinstance(saved, dict):  # Format 1 kept the rows.
-            points = saved["points"]
-            units = self._query.units(Rows(points, points.dtype, missing=True))
-            saved = unit_means(points, saved["weights"], units, self.grid_)
+            saved = unit_means(saved["points"], saved["weights"], self._query, self.grid_)
         self.__dict__["_stream"] = saved
 
     @property

@@ -100,7 +100,10 @@ def next_chunk(
 
 
 def _trial_is_due(before: Stream, now: Stream) -> bool:
-    strained = now.error > _STRAIN_FOR_TRIAL * before.error_at_trial
+    # The error collapses when rows that dragged the map away turn out to be outliers.
+    strained = (
+        not before.error_at_trial / 2 <= now.error <= _STRAIN_FOR_TRIAL * before.error_at_trial
+    )
     return strained or now.weight_at_trial >= _GROWTH_FOR_TRIAL * before.weight_at_trial
 
 
@@ -108,6 +111,8 @@ def _may_add(trainer: Trainer, before: Trained, stream: Stream) -> bool:
     """Whether the settings, and the room that is left, allow an update from the running sums."""
     sigma = trainer.settings.sigma
     if _is_frozen(trainer.settings) or (sigma and sigma.end != before.last_sigma):
+        return False
+    if not np.array_equal(before.codebook, stream.codebook):
         return False
     n_recent = trainer.rows.n_rows + sum(len(part.points) for part in stream.parts[1:])
     room = _MOST_RECENT_SIZES * summary_size(*before.codebook.shape)
@@ -132,16 +137,19 @@ def _add(trainer: Trainer, before: Trained, stream: Stream) -> tuple[Trained, St
         return None
 
     hits = before.hits + count_hits(part.units, grid, part.weights)
-    stream = stream._replace(parts=(*stream.parts, part), sums=sums.table(), seed=stream.seed + 1)
     if steps := _plain_steps(trainer):
-        return _train(trainer, codebook, steps)._replace(hits=hits), stream
-    updated = smoothed_means(sums, codebook, grid, neighborhood, sigma)
-    detached = list(before.detached)  # They stay on their rare groups until the map is refined.
-    updated[detached] = codebook[detached]
-    updated = frozen(updated)
-    winners = search.winners(updated)
-    history = [[mean_distance(rows, winners), mean_shift(codebook, updated), sigma]]
-    return Trained(updated, history, hits, winners.unit[:, 0], before.detached), stream
+        trained = _train(trainer, codebook, steps)._replace(hits=hits)
+    else:
+        updated = smoothed_means(sums, codebook, grid, neighborhood, sigma)
+        detached = list(before.detached)  # They stay on their rare groups until the map is refined.
+        updated[detached] = codebook[detached]
+        winners = search.winners(updated := frozen(updated))
+        history = [[mean_distance(rows, winners), mean_shift(codebook, updated), sigma]]
+        trained = Trained(updated, history, hits, winners.unit[:, 0], before.detached)
+    parts, seed = (*stream.parts, part), stream.seed + 1
+    return trained, stream._replace(
+        codebook=trained.codebook, parts=parts, sums=sums.table(), seed=seed
+    )
 
 
 def _plain_steps(trainer: Trainer) -> Plan | None:

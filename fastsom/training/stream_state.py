@@ -16,6 +16,8 @@ _MOST_OUTLIERS = 32
 
 
 class Stream(NamedTuple):
+    #: The map as the last chunk left it, by which an edit of its weights is noticed.
+    codebook: np.ndarray
     #: A summary of the rows up to the last refining, and then each chunk since.
     parts: tuple[Summary, ...]
     #: The `UnitSums.table` of the parts, and their mean distance at the last refining.
@@ -37,6 +39,7 @@ class Stream(NamedTuple):
         sums = inliers.search(trainer.rule.metric).sums(trained.codebook, None, units, distances)
         summary = summarize(inliers, units, distances, sums, random)
         return cls(
+            codebook=trained.codebook.copy(),
             parts=(summary,),
             sums=sums.table(),
             error=sums.mean_distance,

@@ -14,6 +14,7 @@ from fastsom.kernels.arrays import frozen
 from fastsom.kernels.update.smoothing import smoothed_means
 from fastsom.kernels.update.sums import UnitSums
 from fastsom.rows.dense import Rows
+from fastsom.rows.measures import Query
 from fastsom.training.epochs import Rule
 from fastsom.training.outcome import Trained
 
@@ -77,13 +78,12 @@ def summarize(
     return Summary(points, shares * sums.mass[units], units, distances[numbers])
 
 
-def unit_means(
-    points: np.ndarray, weights: np.ndarray, units: np.ndarray, grid: Grid
-) -> np.ndarray:
+def unit_means(points: np.ndarray, weights: np.ndarray, query: Query, grid: Grid) -> np.ndarray:
     """`(rows, cols, d)`: what may be saved of a summary, whose points are rows or lie near them.
 
     A mean is NaN if one point has too large a share in it.
     """
+    units = query.units(Rows(points, points.dtype, missing=bool(np.isnan(points).any())))
     sums = _sums_by_unit(points, units, weights, grid.n_units, missing=True)
     heaviest = np.zeros(grid.n_units)
     np.maximum.at(heaviest, units, weights)

@@ -197,6 +197,22 @@ def test_constant_online_parameters_take_plain_steps():
     assert_allclose(feed(new_map(**params), X[:500], [1, 200, 490, 495]).weights_, whole.weights_)
 
 
+def test_a_stream_goes_on_from_edited_weights(tmp_path):
+    som = feed(new_map(shape="auto"), X, [1000, 5900])
+    som.weights_ = som.weights_[::-1].copy()
+    winners = som.winners(X)
+    assert np.abs(som.partial_fit(X[:5]).winners(X) - winners).mean() < 0.2
+    som.weights_, som.hits_ = som.weights_[:5].copy(), som.hits_[:5]
+    som.save(tmp_path / "map.npz")
+    assert som.partial_fit(X[:5]).hits_.sum() == pytest.approx(len(X) + 10)
+
+
+def test_a_stream_recovers_from_an_early_burst_of_absurd_cells():
+    rows = np.tile(X, (5, 1))
+    rows[1000:1020, 1] = 1e37
+    assert_as_good(feed(new_map(), rows, 60), new_map().fit(X), slack=1.03)
+
+
 def test_a_bad_chunk_is_named_and_changes_nothing():
     som, bad = new_map().partial_fit(X[:100]), X[:5].copy()
     before, bad[2, 1] = dict(vars(som)), np.nan
