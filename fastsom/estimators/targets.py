@@ -3,11 +3,22 @@
 from typing import Any
 
 import numpy as np
+from sklearn.base import is_classifier
 from sklearn.utils import check_array, column_or_1d
 from sklearn.utils.multiclass import check_classification_targets
 
-from fastsom.estimators.inputs import in_memory
+from fastsom.estimators.inputs import checked_weights, in_memory
 from fastsom.kernels.arrays import BadCellError, check_cells, unmasked
+
+
+class ScoreMixin:
+    """Goes before scikit-learn's mixin, whose `score` would read the values under a mask."""
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """A classifier's accuracy, or a regressor's R squared. No target may be missing."""
+        n_rows = len(y := _given(y))
+        (checked_classes if is_classifier(self) else checked_targets)(y, n_rows)
+        return super().score(X, y, checked_weights(sample_weight, n_rows))  # type: ignore[misc]
 
 
 def checked_classes(y: Any, n_rows: int, missing_ok: bool = False) -> tuple[np.ndarray, np.ndarray]:

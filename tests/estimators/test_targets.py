@@ -36,6 +36,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.DataConversi
 def test_a_missing_target_is_refused_by_default(kind, form):
     with pytest.raises(ValueError, match=r"y has a missing value .* row 2,"):
         kind().fit(X, NUMBERS[form])
+    with pytest.raises(ValueError, match=r"y has a missing value .* row 2,"):
+        kind().fit(X, Y).score(X, NUMBERS[form])
 
 
 @pytest.mark.parametrize("form", NUMBERS)

@@ -7,12 +7,12 @@ from sklearn.base import ClassifierMixin, MultiOutputMixin, RegressorMixin
 
 from fastsom.estimators.base import all_or_nothing
 from fastsom.estimators.rbf.network import RBFNetwork
-from fastsom.estimators.targets import checked_classes, checked_targets
+from fastsom.estimators.targets import ScoreMixin, checked_classes, checked_targets
 from fastsom.kernels.arrays import frozen
 from fastsom.storage.state import Saved
 
 
-class RBFRegressor(MultiOutputMixin, RegressorMixin, RBFNetwork):
+class RBFRegressor(ScoreMixin, MultiOutputMixin, RegressorMixin, RBFNetwork):
     """A radial basis function network: `y = sum_j coef_j * basis(|x - center_j|) + intercept`.
 
     The centres come from X alone. The weights then come from one least-squares solve. The two
@@ -106,7 +106,7 @@ class RBFRegressor(MultiOutputMixin, RegressorMixin, RBFNetwork):
         return outputs[:, 0] if np.ndim(self.coef_) == 1 else outputs
 
 
-class RBFClassifier(ClassifierMixin, RBFNetwork):
+class RBFClassifier(ScoreMixin, ClassifierMixin, RBFNetwork):
     """A radial basis function network with one output a class, fitted to targets of 0 and 1.
 
     It has the parameters and attributes of `RBFRegressor`, and `classes_`. `coef_` has the shape

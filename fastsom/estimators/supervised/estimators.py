@@ -16,7 +16,7 @@ from fastsom.estimators.map_parameters import MapParameters
 from fastsom.estimators.som import SOM
 from fastsom.estimators.supervised.supervised_som import SupervisedSOM
 from fastsom.estimators.supervised.votes import count_votes
-from fastsom.estimators.targets import checked_classes, checked_targets
+from fastsom.estimators.targets import ScoreMixin, checked_classes, checked_targets
 from fastsom.kernels.arrays import frozen, unmasked
 from fastsom.kernels.core.threads import thread_limit
 from fastsom.rows.dense import Rows
@@ -88,7 +88,7 @@ class _MapPredictor(SaveMixin, MapParameters):
         return units
 
 
-class SOMClassifier(ClassifierMixin, _MapPredictor):
+class SOMClassifier(ScoreMixin, ClassifierMixin, _MapPredictor):
     """A map whose units vote: a row gets the most probable class of its winner.
 
     A unit's probabilities come from its training rows and, as far as that helps, from those of the
@@ -150,7 +150,7 @@ class SOMClassifier(ClassifierMixin, _MapPredictor):
         return frozen(np.asarray(self.classes_)[best].reshape(self.som_.grid_.shape))
 
 
-class SOMRegressor(MultiOutputMixin, RegressorMixin, _MapPredictor):
+class SOMRegressor(ScoreMixin, MultiOutputMixin, RegressorMixin, _MapPredictor):
     """A map that predicts, for a row, the mean target of its winner's training rows.
 
     It is `SOMClassifier` with means for votes. `unit_labels_` holds the means, as `(rows, cols)`
