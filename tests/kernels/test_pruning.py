@@ -63,7 +63,7 @@ def sweep_balls(X, partition, plan):
     seed=st.integers(0, 2**32),
     kind=st.sampled_from(KINDS),
     n_units=st.integers(2, 150),
-    n_features=st.sampled_from([1, 2, 3, 7, 20, 45]),
+    n_features=st.sampled_from([1, 2, 3, 7, 11, 20, 45, 150]),
     dtype=st.sampled_from([np.float32, np.float64]),
     offset=st.sampled_from([0, 1e4]),
     scale=st.sampled_from([1, 1e-20, 1e20]),
@@ -144,6 +144,22 @@ def test_integer_sums_do_not_overflow_on_wide_rows(kind, bits):
     """In 8 bits, 140,000 products of 127 x 127 would pass 2^31; in 16 bits, three would."""
     problem = make_problem(kind, np.random.default_rng(0), 20, 9, 140_001)
     X, codebook = (frozen(points, np.float32) for points in problem)
+    plan = with_bits(Plan(frame_codebook(codebook), Request(L2, runner_up=True)), bits)
+    found = sweep(X, plan.frame, plan.request, True)
+    twins.assert_exact_winners(X, codebook, found.unit, found.distance)
+
+
+@pytest.mark.parametrize("bits", INTEGER_BITS)
+@pytest.mark.parametrize("n_features", [64, 66, 130, 515])
+@pytest.mark.parametrize("period", [1, 2, 4, 8, 64])
+def test_integer_sums_do_not_overflow_where_few_features_hold_a_row(period, n_features, bits):
+    """Each row is a unit, or its opposite, with all its length in a part that one sum may take."""
+    rng = np.random.default_rng(period)
+    used = np.arange(n_features) // period % 2 == rng.integers(2, size=(30, 1))
+    used &= np.arange(n_features) < rng.integers(period, n_features + 1, size=(30, 1))
+    points = used * rng.choice([-1.0, 1.0], used.shape, p=[0.1, 0.9])
+    codebook = frozen(np.vstack([points, -points]), np.float32)
+    X = frozen(codebook + 1e-3 * rng.normal(size=codebook.shape), np.float32)
     plan = with_bits(Plan(frame_codebook(codebook), Request(L2, runner_up=True)), bits)
     found = sweep(X, plan.frame, plan.request, True)
     twins.assert_exact_winners(X, codebook, found.unit, found.distance)

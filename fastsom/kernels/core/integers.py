@@ -42,10 +42,14 @@ def _has_sdot() -> bool:
 
 #: Where a form is not there, or is no quicker than float32, the planner leaves it alone.
 HAS_16_BITS = IS_X86 and (REGISTER_BYTES == 16 or has_feature("avx512bw" if HAS_AVX512 else "avx2"))
-HAS_8_BITS = has_feature("avx512vnni" if HAS_AVX512 else "avxvnni") if IS_X86 else _has_sdot()
+_HAS_DOTS = has_feature("avx512vnni" if HAS_AVX512 else "avxvnni") if IS_X86 else _has_sdot()
+#: Without 8-bit dot products, AVX2 still multiplies bytes as quickly, but each half of a word has
+#: its own sum, of 16 bits. Those are taken over runs of this many words; 0 elsewhere.
+WORDS_A_RUN = 16 if HAS_16_BITS and REGISTER_BYTES > 16 and not _HAS_DOTS else 0
+HAS_8_BITS = _HAS_DOTS or WORDS_A_RUN > 0
 INTEGER_BITS = [bits for bits, offered in ((8, HAS_8_BITS), (16, HAS_16_BITS)) if offered]
 #: x86 takes the lanes' bytes as unsigned, so they are stored with this added.
-BYTE_OFFSET = 128 if IS_X86 else 0
+BYTE_OFFSET = 64 if WORDS_A_RUN else 128 if IS_X86 else 0
 #: Adding this to a float32 rounds it, and leaves the whole number in the low bits.
 ROUNDER = 1.5 * 2.0**23
 
@@ -71,6 +75,13 @@ def _add_fours(builder: Any, sums: Any, x: Any, w: Any) -> Any:
     return call_llvm(builder, name, _WORDS, sums, x, w)
 
 
+def _add_to_halves(builder: Any, sums: Any, x: Any, w: Any) -> Any:
+    name = "llvm.x86." + ("avx512.pmaddubs.w.512" if HAS_AVX512 else "avx2.pmadd.ub.sw")
+    halves = _as(builder, sums, 16)
+    pairs = call_llvm(builder, name, halves.type, _as(builder, x, 8), _as(builder, w, 8))
+    return builder.bitcast(builder.add(halves, pairs), _WORDS)
+
+
 def _by_register(emit: Any) -> Any:
     """These instructions are not portable, so LLVM will not split a wider vector for them."""
 
@@ -90,7 +101,13 @@ def _by_register(emit: Any) -> Any:
 
 #: Steps like `fastsom.kernels.core.panel.add_products`, on words.
 add_16_bit_products = panel_step(_by_register(_add_pairs))
-add_8_bit_products = panel_step(_by_register(_add_fours))
+add_8_bit_products = panel_step(_by_register(_add_to_halves if WORDS_A_RUN else _add_fours))
+
+
+@primitive(lambda words: words)
+def sum_halves(context: Any, builder: Any, signature: Any, words: Any) -> Any:
+    ones = words.type([0x10001] * words.type.count)
+    return _by_register(_add_pairs)(builder, words.type(None), words, ones)
 
 
 @primitive(lambda words, rounded, bits: words)

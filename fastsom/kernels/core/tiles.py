@@ -5,16 +5,16 @@ import numpy as np
 from fastsom.kernels.core.compiler import subroutine
 from fastsom.kernels.core.cpu import FLOATS, LANES
 from fastsom.kernels.core.memory import (
-    CACHE_LINE,
     load,
     load_column,
-    load_first,
+    load_line,
     prefetch,
     stack_array,
     store,
     store_transposed,
 )
 from fastsom.kernels.core.simd import Lanes, convert, multiply_add, splat
+from fastsom.kernels.core.widths import line_width
 
 
 @subroutine
@@ -30,37 +30,35 @@ def load_tile(
     """Set `tile[j - first, lane] = (X[rows[lane], j] - centre[0, j]) * scale` in float32, for the
     features from `first` to `stop`, and return each lane's sum of their squares.
 
-    `tile` needs FLOATS rows to spare. What comes next is prefetched: the next features, or else
-    the LANES further entries of `rows`, which the CPU cannot foresee.
+    What comes next is prefetched: the next features, or else the LANES further entries of `rows`,
+    which the CPU cannot foresee.
     """
-    # A few last features are quicker to pick out one by one than to transpose as a square.
-    transposed = first + (stop - first + FLOATS - 1 - FLOATS // 3) // FLOATS * FLOATS
     ahead, shift = (0, stop - first) if stop < X.shape[1] else (LANES, -first)
-    square, totals = stack_array(np.float32, (FLOATS, FLOATS)), stack_array(np.float32, (LANES,))
+    square, numbers = stack_array(np.float32, (FLOATS, FLOATS)), stack_array(np.uint32, (2, FLOATS))
     for first_lane in range(0, LANES, FLOATS):
-        total = splat(0, np.float32, FLOATS)
-        for start in range(first, transposed, FLOATS):
-            left = stop - start
-            middle = load_first(centre, (0, start), FLOATS, left)
+        for i in range(FLOATS):
+            numbers[0, i], numbers[1, i] = rows[first_lane + i], rows[ahead + first_lane + i]
+        # A few last features are quicker to pick out one by one than to transpose as a square.
+        start = first
+        while stop - first >= FLOATS and stop - start > FLOATS // 4:
+            start = min(start, stop - FLOATS)
+            middle = load(centre, (0, start), FLOATS)
             for i in range(FLOATS):
-                x = load_first(X, (rows[first_lane + i], start), FLOATS, left)
+                x = load(X, (numbers[0, i], start), FLOATS)
                 store(square, (i, 0), convert((x - middle) * scale, np.float32))
             store_transposed(tile, (start - first, first_lane), square, FLOATS)
-            part = splat(0, np.float32, FLOATS)
-            for j in range(FLOATS):
-                feature = load(tile, (start - first + j, first_lane), FLOATS)
-                part = multiply_add(feature, feature, part)
-            total += part
-            if not start * X.itemsize % CACHE_LINE:
-                for j in range(start, start + FLOATS, CACHE_LINE // X.itemsize):
+            if start % line_width(X) < FLOATS:
+                for part in range(0, FLOATS, line_width(X)):
                     for i in range(FLOATS):
-                        prefetch(X, (rows[np.uint64(ahead + first_lane + i)], j + shift))
-        for j in range(transposed, stop):
-            x = load_column(X, rows, first_lane, j, FLOATS)
-            feature = convert((x - centre[0, j]) * scale, np.float32)
-            store(tile, (j - first, first_lane), feature)
-            total = multiply_add(feature, feature, total)
+                        prefetch(X, (numbers[1, i], start + part + shift))
+            start += FLOATS
+        for j in range(start, stop):
+            x = load_column(X, numbers[0], 0, j, FLOATS)
+            store(tile, (j - first, first_lane), convert((x - centre[0, j]) * scale, np.float32))
         for i in range(FLOATS):
-            prefetch(X, (rows[np.uint64(ahead + first_lane + i)], stop - 1 + shift))
-        store(totals, first_lane, total)
-    return load(totals, 0, LANES)
+            prefetch(X, (numbers[1, i], stop - 1 + shift))
+    total = second = third = splat(0, np.float32, LANES)
+    for j in range(stop - first):
+        x = load_line(tile, j)
+        total, second, third = second, third, multiply_add(x, x, total)
+    return total + second + third

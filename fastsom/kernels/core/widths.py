@@ -5,6 +5,7 @@ from typing import Any
 from numba import types
 
 from fastsom.kernels.core.cpu import FLOATS, LANES
+from fastsom.kernels.core.memory import CACHE_LINE
 from fastsom.kernels.core.simd import INT64, primitive
 
 
@@ -22,3 +23,5 @@ register_width = _width(FLOATS)
 tile_width = _width(LANES)
 #: `block_width(array)` is the lanes of four registers.
 block_width = _width(4 * FLOATS)
+#: `line_width(array)` is the values in a cache line. Numba's `itemsize` is no constant.
+line_width = _width(CACHE_LINE // 4)

@@ -15,6 +15,7 @@ from fastsom.kernels.core.memory import load_line, store_line
 from fastsom.kernels.core.simd import (
     Lanes,
     lane_bits,
+    lowest_lane,
     maximum,
     multiply_add,
     splat,
@@ -28,10 +29,12 @@ from fastsom.kernels.metrics.exact import (
 from fastsom.kernels.search.frame import Frame, Packed, frame_error
 from fastsom.kernels.search.quantization import QuantizedTile
 from fastsom.kernels.search.scores import (
+    MASK_BITS,
     SMALLEST,
     Leaders,
     Request,
     centring_error,
+    lines_passing,
     reset,
     score_panels,
 )
@@ -54,7 +57,6 @@ class Selection(NamedTuple):
 
     centre_panels: np.ndarray
     centre_scores: np.ndarray  # `(centres' slots, LANES)`
-    balls: np.ndarray
     panels: np.ndarray  # the result
 
 
@@ -63,9 +65,8 @@ def new_selection(team: Team, n_centre_panels: int, panels: np.ndarray) -> Selec
     centre_panels = scratch(team, np.uint32, (n_centre_panels,))
     for panel in range(n_centre_panels):
         centre_panels[panel] = panel
-    n_slots = n_centre_panels * PANEL
-    centre_scores = scratch(team, np.float32, (n_slots, LANES))
-    return Selection(centre_panels, centre_scores, scratch(team, np.uint32, (n_slots + 1,)), panels)
+    centre_scores = scratch(team, np.float32, (n_centre_panels * PANEL, LANES))
+    return Selection(centre_panels, centre_scores, panels)
 
 
 @inlined
@@ -86,16 +87,15 @@ def select_home_panels(
         tile, integers, balls.centres, every, 0, every.shape[0], nearest_only, scores, leaders
     )
     least = where(decidable, load_line(leaders.scores, 0), math.nan)
-    n_chosen = n_panels = 0
-    for ball in range(balls.first_panel.shape[0] - 1):
-        selection.balls[np.uint64(n_chosen)] = ball
-        n_chosen += lane_bits(load_line(selection.centre_scores, ball) <= least) != 0
-    for i in range(n_chosen):
-        ball = selection.balls[i]
-        for panel in range(balls.first_panel[ball], balls.first_panel[ball + 1]):
-            selection.panels[np.uint64(n_panels)] = panel
-            n_panels += 1
-        store_line(selection.centre_scores, ball, splat(math.nan, np.float32, LANES))  # Done.
+    n_balls, n_panels = balls.first_panel.shape[0] - 1, 0
+    for base in range(0, n_balls, MASK_BITS):
+        chosen = lines_passing(scores, base, n_balls, least)
+        while chosen:
+            ball, chosen = np.uint64(base + lowest_lane(chosen)), chosen & chosen - 1
+            for panel in range(balls.first_panel[ball], balls.first_panel[1:][ball]):
+                selection.panels[np.uint64(n_panels)] = panel
+                n_panels += 1
+            store_line(scores, ball, splat(math.nan, np.float32, LANES))  # Done.
     return n_panels
 
 
@@ -124,18 +124,23 @@ def select_other_panels(
     else:
         linear, limit = 1 + error, threshold + centring_error(extent, n_features)
 
-    n_chosen = 0
-    for ball in range(balls.first_panel.shape[0] - 1):
-        t = limit + balls.radius[np.uint64(balls.first_panel[ball])]
+    def reaches(ball: int, panel: int) -> bool:
+        t = limit + balls.radius[np.uint64(panel)]
         highest = multiply_add(multiply_add(t, quadratic, linear), t, constant)
-        selection.balls[np.uint64(n_chosen)] = ball
-        n_chosen += lane_bits(load_line(selection.centre_scores, ball) <= highest) != 0
-    for i in range(n_chosen):
-        ball = selection.balls[i]
-        score = load_line(selection.centre_scores, ball)
-        for panel in range(balls.first_panel[ball], balls.first_panel[ball + 1]):
-            t = limit + balls.radius[np.uint64(panel)]
-            highest = multiply_add(multiply_add(t, quadratic, linear), t, constant)
-            selection.panels[np.uint64(n_panels)] = panel
-            n_panels += lane_bits(score <= highest) != 0
+        return lane_bits(load_line(selection.centre_scores, ball) <= highest) != 0
+
+    starts, stops = balls.first_panel[:-1], balls.first_panel[1:]
+    for base in range(0, len(starts), MASK_BITS):
+        chosen = 0
+        for ball in range(base, min(base + MASK_BITS, len(starts))):
+            chosen |= reaches(ball, starts[np.uint64(ball)]) << (ball - base)
+        while chosen:
+            ball, chosen = base + lowest_lane(chosen), chosen & chosen - 1
+            first, count = starts[np.uint64(ball)], 0
+            for panel in range(
+                first, stops[np.uint64(ball)]
+            ):  # Radii fall, so the first ones pass.
+                selection.panels[np.uint64(n_panels + panel - first)] = panel
+                count += reaches(ball, panel)
+            n_panels += count
     return n_panels

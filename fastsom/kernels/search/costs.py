@@ -6,6 +6,7 @@ those of vector work follow the width of the registers.
 """
 
 from fastsom.kernels.core.cpu import FLOATS
+from fastsom.kernels.core.integers import WORDS_A_RUN
 
 #: One float32 multiply-add for a row and a unit; or those of one word of integers.
 PRODUCT = 0.16 / FLOATS
@@ -25,6 +26,8 @@ PLANNING_STEP = 490_000
 
 def scoring(n_units: float, width: int, bits: int = 0) -> float:
     """Against units of `width` values, in float32 or in integers of so many `bits`."""
+    if bits == 8 and WORDS_A_RUN:
+        return n_units * (-(-width // 4) * (1 + 3 / WORDS_A_RUN) + 1.5 * RANKING_INTEGERS) * PRODUCT
     if bits:
         return n_units * (-(-width * bits // 32) + RANKING_INTEGERS) * PRODUCT
     return n_units * (width + RANKING) * PRODUCT

@@ -6,16 +6,18 @@ Each point has its own scale: a row is `x = s (q + r)` and a unit is `w = t (p +
     x . w  <=  t (s q . p + |x| |e| + s |r| |p|)
 
 so a score with that in place of the product is a lower bound, by at most twice the last two terms.
-The scales keep every value in range, and `|q| |p|`, which bounds the sum, below 2^31.
+The scales keep every value in range, and `|q| |p|`, which bounds the sum, below 2^31. Where sums
+have only 16 bits, they keep it below 2^15 for the values that each such sum takes.
 """
 
+import math
 from typing import NamedTuple
 
 import numpy as np
 
 from fastsom.kernels.core.compiler import inlined
 from fastsom.kernels.core.cpu import LANES, PANEL
-from fastsom.kernels.core.integers import BYTE_OFFSET, ROUNDER, push_value
+from fastsom.kernels.core.integers import BYTE_OFFSET, ROUNDER, WORDS_A_RUN, push_value
 from fastsom.kernels.core.memory import load, load_line, store
 from fastsom.kernels.core.simd import (
     Lanes,
@@ -33,6 +35,10 @@ from fastsom.kernels.core.threads import parallel
 MOST_QUANTIZED = 1 << 18
 _LONGEST = 45_000
 _PANELS_PER_TASK = 8
+#: In 8 bits, for a row and for a unit: the largest value, and the longest part that one 16-bit sum
+#: takes. Rounding adds under 3 to that, and 128 x 255 fits. No pair of products saturates.
+_ROW_LIMITS = (63.0, 125.0) if WORDS_A_RUN else (127.0, math.inf)
+_UNIT_LIMITS = (127.0, 252.0) if WORDS_A_RUN else (127.0, math.inf)
 
 
 class Quantized(NamedTuple):
@@ -42,7 +48,8 @@ class Quantized(NamedTuple):
     words: np.ndarray  # `(panels, words, PANEL)`, int32
     scales: np.ndarray  # `t` for each slot
     unit_scales: np.ndarray  # the same, by the number of the point
-    starts: np.ndarray  # what each slot's sum starts from, to take BYTE_OFFSET out again
+    #: `(runs, slots)`: what each sum starts from, to take BYTE_OFFSET out again.
+    starts: np.ndarray
     residual: float  # the largest `|e|`
     length: float  # the largest `|p|`
 
@@ -57,7 +64,7 @@ UNQUANTIZED = Quantized(
     np.empty((0, 0, PANEL), np.int32),
     np.empty(0, np.float32),
     np.empty(0, np.float32),
-    np.empty(0, np.int32),
+    np.empty((0, 0), np.int32),
     0.0,
     0.0,
 )
@@ -69,7 +76,8 @@ def quantize(values: np.ndarray, ids: np.ndarray, bits: int) -> Quantized:
     words = np.empty((n_panels, -(-width * bits // 32), PANEL), np.int32)
     measures = np.empty((3, n_panels * PANEL), np.float32)
     n_tasks, cost = -(-n_panels // _PANELS_PER_TASK), _PANELS_PER_TASK * 2 * (width + 10)
-    starts = np.empty(n_panels * PANEL, np.int32)
+    n_runs = -(-words.shape[1] // WORDS_A_RUN) if WORDS_A_RUN else 1
+    starts = np.zeros((n_runs, n_panels * PANEL), np.int32)
     _quantize_panels(n_tasks, cost, values, bits, words, starts, measures)
     scales, lengths, residuals = measures
     residual = float((residuals / scales).max())
@@ -92,21 +100,35 @@ def _quantize_panels(
         first = task * _PANELS_PER_TASK
         for panel in range(first, min(first + _PANELS_PER_TASK, values.shape[0])):
             zero = splat(0, np.float32, PANEL)
-            found = _quantize_lanes(values[panel], values.shape[1], bits, 0, zero, words[panel])
+            found = _quantize_lanes(
+                values[panel], values.shape[1], bits, _UNIT_LIMITS, 0, zero, words[panel]
+            )
             for line in range(3):
                 store(measures, (line, panel * PANEL), found[line])
-            for i in range(PANEL):
-                total = 0
-                for word in range(words.shape[1] if bits == 8 and BYTE_OFFSET else 0):
-                    for byte in range(4):
-                        total += ((words[panel, word, i] >> 8 * byte & 255) ^ 128) - 128
-                starts[panel * PANEL + i] = -BYTE_OFFSET * total
+            if bits == 8 and BYTE_OFFSET:
+                _fill_starts(words[panel], starts[:, panel * PANEL : (panel + 1) * PANEL])
+
+
+@inlined
+def _fill_starts(words: np.ndarray, starts: np.ndarray) -> None:
+    length = WORDS_A_RUN or len(words)
+    for run in range(len(starts)):
+        for i in range(PANEL):
+            low = high = 0
+            for word in range(run * length, min((run + 1) * length, len(words))):
+                values = words[np.uint64(word), i]
+                low -= BYTE_OFFSET * (np.int8(values) + np.int8(values >> 8))
+                high -= BYTE_OFFSET * (np.int8(values >> 16) + np.int8(values >> 24))
+            starts[run, i] = low & 0xFFFF | high << 16 if WORDS_A_RUN else low + high
 
 
 @inlined
 def quantize_tile(tile: np.ndarray, width: int, bits: int, result: QuantizedTile) -> None:
-    offset, zero = BYTE_OFFSET if bits == 8 else 0, splat(0, np.float32, LANES)
-    found = _quantize_lanes(tile, width, bits, offset, zero, result.words)
+    zero = splat(0, np.float32, LANES)
+    if bits == 8:  # As constants, the bits unroll the loops.
+        found = _quantize_lanes(tile, width, 8, _ROW_LIMITS, BYTE_OFFSET, zero, result.words)
+    else:
+        found = _quantize_lanes(tile, width, 16, _ROW_LIMITS, 0, zero, result.words)
     for line in range(3):
         store(result.measures, (line, 0), found[line])
 
@@ -120,24 +142,52 @@ def product_error(tile: QuantizedTile, units: Quantized) -> Lanes:
 
 @inlined
 def _quantize_lanes(
-    points: np.ndarray, width: int, bits: int, offset: int, zero: Lanes, words: np.ndarray
+    points: np.ndarray,
+    width: int,
+    bits: int,
+    byte_limits: tuple[float, float],
+    offset: int,
+    zero: Lanes,
+    words: np.ndarray,
 ) -> tuple[Lanes, Lanes, Lanes]:
     """For a point in each lane: fills its words, and returns its scale, and upper bounds on its
     length and on that of what rounding left."""
-    peak = squared = residual = zero
-    for j in range(width):
-        x = load(points, (j, 0), lane_count(zero))
-        peak, squared = maximum(absolute(x), peak), multiply_add(x, x, squared)
+
+    def feature(j: int) -> Lanes:
+        return load(points, (j, 0), lane_count(zero)) if j < width else zero
+
+    peak = squared = longest_part = low = high = zero
+    for word in range((width + 3) // 4):
+        a, b, c, d = (
+            feature(4 * word),
+            feature(4 * word + 1),
+            feature(4 * word + 2),
+            feature(4 * word + 3),
+        )
+        peak = maximum(
+            maximum(maximum(absolute(a), absolute(b)), maximum(absolute(c), absolute(d))), peak
+        )
+        low, high = low + multiply_add(a, a, b * b), high + multiply_add(c, c, d * d)
+        longest_part = maximum(maximum(low, high), longest_part)
+        if WORDS_A_RUN and (word + 1) % WORDS_A_RUN == 0:
+            squared, low, high = squared + low + high, zero, zero
     # The small constant stands in for squares that underflow.
-    length = square_root(squared + 1e-32) * 1.02
-    scale = maximum(peak * (1 / 127 if bits == 8 else 1 / 32_000), length * (1 / _LONGEST))
-    inverse, per_word, rounder = 1 / scale, 4 if bits == 8 else 2, ROUNDER + offset
+    length = square_root(squared + low + high + 1e-32) * 1.02
+    largest, longest = byte_limits if bits == 8 else (32_000.0, math.inf)
+    scale = maximum(peak * (1 / largest), length * (1 / _LONGEST))
+    scale = maximum(square_root(longest_part + 1e-32) * (1 / longest), scale)
+    inverse, per_word, rounder = 1 / scale, 32 // bits, ROUNDER + offset
+    residual = zero
     for word in range((width + per_word - 1) // per_word):
-        values = splat(0, np.int32, lane_count(zero))
-        for j in range(min((word + 1) * per_word, width) - 1, word * per_word - 1, -1):
-            x = load(points, (np.uint64(j), 0), lane_count(zero)) * inverse
+        values, left_over = splat(0, np.int32, lane_count(zero)), zero
+        for place in range(per_word):
+            x = feature((word + 1) * per_word - 1 - place) * inverse
             rounded = x + rounder
             left = x - (rounded - rounder)
-            values, residual = push_value(values, rounded, bits), multiply_add(left, left, residual)
+            values, left_over = (
+                push_value(values, rounded, bits),
+                multiply_add(left, left, left_over),
+            )
         store(words, (word, 0), values)
+        residual += left_over
     return scale, length, square_root(residual) * scale * 1.02

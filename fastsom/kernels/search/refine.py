@@ -6,14 +6,11 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsom.kernels.core.compiler import inlined, subroutine
-from fastsom.kernels.core.cpu import PANEL
-from fastsom.kernels.core.memory import load_line
-from fastsom.kernels.core.simd import Lanes, lane_bits, lowest_lane
+from fastsom.kernels.core.simd import lowest_lane
 from fastsom.kernels.metrics.exact import (
     Form,
     exact_distance,
 )
-from fastsom.kernels.search.scores import Leaders
 
 
 class Exact(NamedTuple):
@@ -50,54 +47,12 @@ def measure_leaders(nearest: Nearest, lanes: int, last: int) -> None:
                 distances[0, lane] = distance
 
 
-@inlined
-def mark_candidates(
-    scores: np.ndarray,
-    leaders: Leaders,
-    panels: np.ndarray,
-    n_panels: int,
-    ids: np.ndarray,
-    threshold: Lanes,
-    marks: np.ndarray,
-) -> int:
-    """List the units that score at most `threshold` in some lane, and return their number.
-
-    A mark holds the unit in its upper half and those lanes in its lower half.
-    """
-    n_passing = count = 0
-    for turn in range(n_panels):
-        leaders.shortlist[np.uint64(n_passing)] = turn
-        n_passing += lane_bits(load_line(leaders.lows, turn) <= threshold) != 0
-    for place in range(n_passing):
-        turn = leaders.shortlist[place]
-        for i in range(PANEL):
-            lanes = lane_bits(load_line(scores, turn * PANEL + i) <= threshold)
-            unit = ids[np.uint64(panels[turn] * PANEL + i)]
-            marks[np.uint64(count)] = np.int64(unit) << 32 | lanes
-            count += lanes != 0
-    return count
-
-
-@inlined
-def unmark_leaders(marks: np.ndarray, count: int, units: np.ndarray, last: int) -> int:
-    """Take `units[: last + 1]` out of the marks, and return how many marks are left."""
-    first, second = load_line(units, 0), load_line(units, last)
-    n_left = 0
-    for i in range(count):
-        unit = marks[i] >> 32
-        lanes = marks[i] & lane_bits((first != unit) & (second != unit))
-        marks[np.uint64(n_left)] = unit << 32 | lanes
-        n_left += lanes != 0
-    return n_left
-
-
 @subroutine
-def measure_candidates(nearest: Nearest, marks: np.ndarray, n_marks: int, last: int) -> int:
-    """Measure the marked units that do not lead already, and return how many pairs that was."""
-    (form, X, codebook), rows, units, _ = nearest
-    n_left = unmark_leaders(marks, n_marks, units, last)
+def measure_candidates(nearest: Nearest, marks: np.ndarray, n_marks: int) -> int:
+    """Measure the marked units, and return how many pairs that was."""
+    (form, X, codebook), rows, _, _ = nearest
     count = 0
-    for i in range(n_left):
+    for i in range(n_marks):
         unit, lanes = marks[i] >> 32, marks[i] & 0xFFFFFFFF
         while lanes:
             lane = np.uint64(lowest_lane(lanes))

@@ -14,9 +14,8 @@ from fastsom.kernels.core.memory import load_line, store_line
 from fastsom.kernels.core.simd import Lanes, lane_bits, lowest_lane, splat
 from fastsom.kernels.metrics.exact import L2, norm_distance, quick_sum
 from fastsom.kernels.search.frame import Frame
-from fastsom.kernels.search.refine import mark_candidates, unmark_leaders
 from fastsom.kernels.search.scores import Leaders, reset
-from fastsom.kernels.search.workspace import Workspace
+from fastsom.kernels.search.workspace import Workspace, mark_candidates
 
 
 @inlined
@@ -50,9 +49,7 @@ def rescore_candidates(
     X: np.ndarray, frame: Frame, work: Workspace, n_panels: int, threshold: Lanes, rescored: Leaders
 ) -> int:
     """Enter every other unit whose bound is at most `threshold`. Returns how many pairs that is."""
-    ids, marks = frame.units.ids, work.marks
-    count = mark_candidates(work.scores, work.leaders, work.panels, n_panels, ids, threshold, marks)
-    count = unmark_leaders(marks, count, rescored.units, 1)
+    count = mark_candidates(work, n_panels, frame.units.ids, threshold, rescored.units, 1)
     return _rescore_marks(X, frame, work, count, rescored)
 
 

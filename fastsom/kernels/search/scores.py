@@ -19,8 +19,10 @@ from fastsom.kernels.core.cpu import HAS_AVX512, LANES, PANEL
 from fastsom.kernels.core.integers import (
     HAS_8_BITS,
     HAS_16_BITS,
+    WORDS_A_RUN,
     add_8_bit_products,
     add_16_bit_products,
+    sum_halves,
     to_floats,
 )
 from fastsom.kernels.core.memory import load, load_line, stack_array, store_line
@@ -36,6 +38,7 @@ from fastsom.kernels.core.panel import (
 from fastsom.kernels.core.simd import (
     Lanes,
     lane_bits,
+    lowest_lane,
     maximum,
     minimum,
     multiply_add,
@@ -52,6 +55,9 @@ from fastsom.kernels.search.quantization import Quantized, QuantizedTile, produc
 
 #: Below this, squares have lost bits to underflow.
 SMALLEST = 1e-32
+#: Lines are chosen in a mask of this many bits. In a list, the place of each entry would depend on
+#: the last comparison, and many CPUs hold back all loads until that place is known.
+MASK_BITS = 64
 
 
 class Request(NamedTuple):
@@ -68,7 +74,6 @@ class Leaders(NamedTuple):
     scores: np.ndarray  # `(3, LANES)`
     units: np.ndarray  # `(2, LANES)`
     lows: np.ndarray  # `(panels, LANES)`: the lowest score in each panel scored
-    shortlist: np.ndarray  # room for a list of those panels
 
 
 @inlined
@@ -77,6 +82,15 @@ def reset(leaders: Leaders) -> None:
         store_line(leaders.scores, rank, splat(math.inf, np.float32, LANES))
     for rank in range(2):
         store_line(leaders.units, rank, splat(0, np.int32, LANES))
+
+
+@inlined
+def lines_passing(lines: np.ndarray, base: int, stop: int, threshold: Lanes) -> int:
+    """A mask of the lines from `base` that are at most `threshold` in some lane."""
+    mask = 0
+    for line in range(base, min(base + MASK_BITS, stop)):
+        mask |= (lane_bits(load_line(lines, line) <= threshold) != 0) << (line - base)
+    return mask
 
 
 @inlined
@@ -122,16 +136,16 @@ def score_panels(
     # others, just the lowest score matters: it may be the one that chases the leaders.
     threshold = next_lowest if request.runner_up else lowest
     chaser = splat(math.inf, np.float32, LANES)
-    count = 0
-    for turn in range(first, stop):
-        low = load_line(leaders.lows, turn)
-        leaders.shortlist[np.uint64(count)] = turn
-        count += lane_bits(low <= threshold) != 0
-        chaser = where(low > threshold, minimum(low, chaser), chaser)
-    for i in range(count):
-        chosen = leaders.shortlist[i]
-        ids = panel_from(packed.ids, panels[chosen] * PANEL, LANES)
-        _rank_panel(leaders, scores, chosen * PANEL, ids, request.runner_up)
+    for base in range(first, stop, MASK_BITS):
+        chosen = 0
+        for turn in range(base, min(base + MASK_BITS, stop)):
+            low = load_line(leaders.lows, turn)
+            chosen |= (lane_bits(low <= threshold) != 0) << (turn - base)
+            chaser = where(low > threshold, minimum(low, chaser), chaser)
+        while chosen:
+            turn, chosen = base + lowest_lane(chosen), chosen & chosen - 1
+            ids = panel_from(packed.ids, panels[np.uint64(turn)] * PANEL, LANES)
+            _rank_panel(leaders, scores, turn * PANEL, ids, request.runner_up)
     place = 2 if request.runner_up else 1
     store_line(leaders.scores, place, minimum(chaser, load_line(leaders.scores, place)))
 
@@ -181,7 +195,7 @@ def _integer_scorer(step: Any, has_starts: bool) -> Any:
             first = np.int64(panels[turn]) * PANEL
             starts, sums = spaced(first * n_words, 1, PANEL), zero_panel(np.int32, LANES)
             if has_starts:
-                sums = panel_from(units.starts, first, LANES)
+                sums = panel_from(units.starts, (0, first), LANES)
             for j in range(n_words):
                 sums = step(sums, load_line(words, j), units.words, starts, j * PANEL)
             low = splat(math.inf, np.float32, LANES)
@@ -198,7 +212,42 @@ def _integer_scorer(step: Any, has_starts: bool) -> Any:
     return subroutine(score)
 
 
-_score_in_8_bits = _integer_scorer(add_8_bit_products, True)
+@subroutine
+def _score_in_runs(
+    tile: QuantizedTile,
+    units: Quantized,
+    biases: np.ndarray,
+    panels: np.ndarray,
+    scores: np.ndarray,
+    lows: np.ndarray,
+) -> None:
+    """In 8 bits with sums of 16, which are added to the scores' lines before they can overflow."""
+    n_words, words, measures = units.words.shape[1], tile.words, tile.measures
+    store_line(measures, 3, product_error(tile, units) * -1)
+    for turn in range(panels.shape[0]):
+        first, lines = np.int64(panels[turn]) * PANEL, scores[turn * PANEL :]
+        starts = spaced(first * n_words, 1, PANEL)
+        for i in range(PANEL):
+            store_line(lines, i, load_line(measures, 3))
+        for run in range(units.starts.shape[0]):
+            sums = panel_from(units.starts, (run, first), LANES)
+            for j in range(run * WORDS_A_RUN, min((run + 1) * WORDS_A_RUN, n_words)):
+                sums = add_8_bit_products(sums, load_line(words, j), units.words, starts, j * PANEL)
+            for i in range(PANEL):
+                whole = to_floats(sum_halves(sums[i]))
+                store_line(
+                    lines, i, multiply_add(whole, load_line(measures, 0), load_line(lines, i))
+                )
+        low = splat(math.inf, np.float32, LANES)
+        for i in range(PANEL):
+            unit = np.uint64(first + i)
+            score = multiply_add(load_line(lines, i), units.scales[unit], biases[unit])
+            store_line(lines, i, score)
+            low = minimum(score, low)
+        store_line(lows, turn, low)
+
+
+_score_in_8_bits = _score_in_runs if WORDS_A_RUN else _integer_scorer(add_8_bit_products, True)
 _score_in_16_bits = _integer_scorer(add_16_bit_products, False)
 _score_by_products = _float_scorer(add_products)
 _score_by_squared_differences = _float_scorer(add_observed_squared_differences)

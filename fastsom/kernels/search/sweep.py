@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsom.kernels.core.compiler import inlined
-from fastsom.kernels.core.cpu import FLOATS, LANES, PANEL
+from fastsom.kernels.core.cpu import LANES, PANEL
 from fastsom.kernels.core.memory import load, load_line, store
 from fastsom.kernels.core.simd import (
     Lanes,
@@ -133,7 +133,7 @@ def _sweep(
 
     work = new_workspace(team, exact, n_every, width)
     tile, squared_lengths, panels, scores, _, leaders, nearest = work
-    run = scratch(team, np.float32, (FEATURES_AT_A_TIME + FLOATS, LANES))
+    run = scratch(team, np.float32, (FEATURES_AT_A_TIME, LANES))
     words = scratch(team, np.int32, (frame.units.quantized.words.shape[1], LANES))
     integers = QuantizedTile(words, scratch(team, np.float32, (4, LANES)))
     selection = new_selection(team, n_centre_panels, panels)

@@ -6,18 +6,17 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsom.kernels.core.compiler import inlined
-from fastsom.kernels.core.cpu import FLOATS, LANES, PANEL
-from fastsom.kernels.core.memory import load_line, store_line
-from fastsom.kernels.core.simd import Lanes, lane_bits, minimum, where
+from fastsom.kernels.core.cpu import LANES, PANEL
+from fastsom.kernels.core.memory import load_line, stack_array, store_line
+from fastsom.kernels.core.simd import Lanes, lane_bits, lowest_lane, minimum, where
 from fastsom.kernels.core.team import Team, scratch
 from fastsom.kernels.search.refine import (
     Exact,
     Nearest,
-    mark_candidates,
     measure_candidates,
     measure_leaders,
 )
-from fastsom.kernels.search.scores import Leaders
+from fastsom.kernels.search.scores import MASK_BITS, Leaders, lines_passing
 
 #: Beyond this squared length in the frame, a row's scores could overflow.
 FARTHEST = 1e30
@@ -42,7 +41,7 @@ def new_workspace(team: Team, exact: Exact, n_panels: int, width: int) -> Worksp
     rows = scratch(team, np.uint32, (2 * LANES,))
     units, distances = scratch(team, np.int32, (2, LANES)), scratch(team, np.float64, (2, LANES))
     return Workspace(
-        scratch(team, np.float32, (width + FLOATS, LANES)),
+        scratch(team, np.float32, (width, LANES)),
         scratch(team, np.float32, (LANES,)),
         panels,
         scratch(team, np.float32, (n_panels * PANEL, LANES)),
@@ -58,7 +57,6 @@ def new_leaders(team: Team, n_panels: int) -> Leaders:
         scratch(team, np.float32, (3, LANES)),
         scratch(team, np.int32, (2, LANES)),
         scratch(team, np.float32, (n_panels, LANES)),
-        scratch(team, np.uint32, (n_panels + 1,)),
     )
 
 
@@ -108,10 +106,32 @@ def refine(
     if not lane_bits(chased):
         return 0
     threshold = where(chased, threshold, math.nan)
-    n_marks = mark_candidates(
-        work.scores, work.leaders, work.panels, n_panels, ids, threshold, work.marks
-    )
-    return measure_candidates(work.nearest, work.marks, n_marks, last)
+    n_marks = mark_candidates(work, n_panels, ids, threshold, work.nearest.units, last)
+    return measure_candidates(work.nearest, work.marks, n_marks)
+
+
+@inlined
+def mark_candidates(
+    work: Workspace, n_panels: int, ids: np.ndarray, threshold: Lanes, known: np.ndarray, last: int
+) -> int:
+    """List the units other than `known[: last + 1]` that score at most `threshold` in some lane,
+    and count them. A mark holds the unit in its upper half, and those lanes in its lower half."""
+    first, second = load_line(known, 0), load_line(known, last)
+    marks, count = stack_array(np.int64, (PANEL,)), 0
+    for base in range(0, n_panels, MASK_BITS):
+        passing = lines_passing(work.leaders.lows, base, n_panels, threshold)
+        while passing:
+            turn, passing = base + lowest_lane(passing), passing & passing - 1
+            for i in range(PANEL):
+                unit = ids[np.uint64(work.panels[np.uint64(turn)] * PANEL + i)]
+                passes = load_line(work.scores, turn * PANEL + i) <= threshold
+                marks[i] = np.int64(unit) << 32 | lane_bits(
+                    passes & (first != unit) & (second != unit)
+                )
+            for i in range(PANEL):
+                work.marks[np.uint64(count)] = marks[i]
+                count += marks[i] & ALL_LANES != 0
+    return count
 
 
 @inlined

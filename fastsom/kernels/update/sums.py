@@ -7,13 +7,14 @@ each thread owns a range of units and adds their rows in row order.
 
 import numpy as np
 
-from fastsom.kernels.core.compiler import kernel
+from fastsom.kernels.core.compiler import inlined, kernel
 from fastsom.kernels.core.cpu import DOUBLES, padded
-from fastsom.kernels.core.memory import CACHE_LINE, doubles_at, load, prefetch, store
+from fastsom.kernels.core.memory import aligned_zeros, load, load_first, prefetch, store
 from fastsom.kernels.core.simd import convert, multiply_add, where
 from fastsom.kernels.core.sorting import sort_by_key
 from fastsom.kernels.core.team import Team, scratch
 from fastsom.kernels.core.threads import parallel, thread_count
+from fastsom.kernels.core.widths import line_width
 
 _BATCH = 1024
 _WIDE = 256
@@ -36,7 +37,7 @@ class UnitSums:
     def __init__(self, n_units: int, n_features: int, missing: bool = False) -> None:
         width = padded(n_features + 1, DOUBLES)
         #: For this package's kernels: the totals, room for the mass, and then `observed`.
-        self.buffer = np.zeros((n_units, 2 * width if missing else width))
+        self.buffer = aligned_zeros((n_units, 2 * width if missing else width), np.float64)
         #: The mass; the weight of the rows that came with a distance; their weighted distances.
         self.tallies = np.zeros((n_units, 3))
         self.totals, self.mass = self.buffer[:, :n_features], self.tallies[:, 0]
@@ -114,7 +115,9 @@ def _add(
         bounds = np.concatenate([_ONE_OWNER[:1], inner, _ONE_OWNER[1:]])
     # The spare units keep two threads from writing to one cache line.
     parts = [
-        total[None] if n_parts == 1 else np.zeros((n_parts, n_units + 8, total.shape[1]))
+        total[None]
+        if n_parts == 1
+        else aligned_zeros((n_parts, n_units + 8, total.shape[1]), np.float64)
         for total in sums
     ]
     n_tasks = n_parts * n_owners
@@ -138,8 +141,7 @@ def _add_rows(
 ) -> None:
     n_rows, n_features = X.shape
     n_parts, n_units, width = part_buffers.shape
-    missing, half = width > n_features + DOUBLES, width // 2
-    whole = 0 if missing else n_features - n_features % _STEP
+    missing, lead = width > n_features + DOUBLES, 1 + 512 // n_features
     batch = _BATCH if sorted_batch is None else sorted_batch
     chosen = scratch(team, np.uint32, (batch + 1,))
     mine = chosen if sorted_batch is None else scratch(team, np.uint32, (batch,))
@@ -157,30 +159,43 @@ def _add_rows(
                 count += (low <= winner) & (winner < high)
             if sorted_batch is not None:
                 sort_by_key(chosen[:count], winners, places[low:high], low, mine)
+            # Each winner is read a turn early, so that no load waits for a store's address.
+            coming = winners[mine[0]] if count else 0
             for i in range(count):
-                if n_features > DOUBLES:
-                    ahead = mine[min(i + 1 + 512 // n_features, count - 1)]
-                    for j in range(0, n_features + DOUBLES, CACHE_LINE // X.itemsize):
-                        prefetch(X, (ahead, j))
-                row = mine[i]
-                unit = np.uint64(winners[row])
+                row, ahead = mine[np.uint64(i)], mine[np.uint64(min(i + lead, count - 1))]
+                unit, coming = np.uint64(coming), winners[mine[np.uint64(min(i + 1, count - 1))]]
                 weight = weights[row] if weights.shape[0] else 1.0
                 tallies[unit, 0] += weight
                 if np.int64(row) < distances.shape[0]:
                     tallies[unit, 1] += weight
                     tallies[unit, 2] += weight * distances[row]
-                for j in range(0, whole, _STEP):
-                    wide = convert(load(X, (row, j), _STEP), np.float64)
-                    total = multiply_add(wide, weight, load(totals, (unit, j), _STEP))
-                    store(totals, (unit, j), total)
-                for j in range(whole, n_features, DOUBLES):
-                    x = doubles_at(X, np.int64(row), j)
-                    if missing:
-                        seen = load(totals, (unit, half + j), DOUBLES)
-                        store(totals, (unit, half + j), where(x == x, seen + weight, seen))
-                        x = where(x == x, x, 0)
-                    store(
-                        totals,
-                        (unit, j),
-                        multiply_add(x, weight, load(totals, (unit, j), DOUBLES)),
-                    )
+                if missing:
+                    _add_observed(X[row], weight, totals[unit])
+                else:
+                    _add_row(X[row], weight, totals[unit], X[ahead])
+
+
+@inlined
+def _add_row(x: np.ndarray, weight: float, total: np.ndarray, ahead: np.ndarray) -> None:
+    n_features, j = x.shape[0], 0
+    while j + _STEP <= n_features:
+        for line in range(0, _STEP, line_width(x)):
+            prefetch(ahead, j + line)
+        wide = convert(load(x, j, _STEP), np.float64)
+        store(total, j, multiply_add(wide, weight, load(total, j, _STEP)))
+        j += _STEP
+    prefetch(ahead, j)
+    while j < n_features:
+        rest = convert(load_first(x, j, DOUBLES, n_features - j), np.float64)
+        store(total, j, multiply_add(rest, weight, load(total, j, DOUBLES)))
+        j += DOUBLES
+
+
+@inlined
+def _add_observed(x: np.ndarray, weight: float, total: np.ndarray) -> None:
+    half = total.shape[0] // 2
+    for j in range(0, x.shape[0], DOUBLES):
+        some = convert(load_first(x, j, DOUBLES, x.shape[0] - j), np.float64)
+        seen = load(total, half + j, DOUBLES)
+        store(total, half + j, where(some == some, seen + weight, seen))
+        store(total, j, multiply_add(where(some == some, some, 0), weight, load(total, j, DOUBLES)))
