@@ -15,6 +15,7 @@ from fastsom.grid import Grid, shared_grid
 from fastsom.kernels.arrays import unmasked
 from fastsom.kernels.core.threads import thread_limit
 from fastsom.kernels.metrics import get_metric
+from fastsom.kernels.search.few import few_winners
 from fastsom.kernels.snapshots import snapshot
 from fastsom.rows.dense import Rows, Task
 from fastsom.rows.measures import Query, u_matrix
@@ -67,15 +68,21 @@ class FittedMap(SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin):
 
     def predict(self, X: Any) -> np.ndarray:
         """`(n,)`: each row's winning unit, as `row * cols + col`."""
+        if few := self._few_winners(X):
+            return few[0]
         return self._per_row(self._query.units, self._rows(X), np.intp)
 
     def winners(self, X: Any) -> np.ndarray:
         """`(n, 2)`: each row's winning unit as `(row, col)`, an index into `weights_`."""
+        if few := self._few_winners(X):
+            return self.grid_.coordinates(few[0])
         task = partial(self._query.coordinates, self.grid_)
         return self._per_row(task, self._rows(X), np.intp, 2)
 
     def winner_distances(self, X: Any) -> np.ndarray:
         """`(n,)`: each row's distance to its winner."""
+        if few := self._few_winners(X):
+            return few[1].astype(X.dtype, copy=False)
         rows = self._rows(X)
         return self._per_row(self._query.winner_distances, rows, rows.dtype)
 
@@ -217,6 +224,18 @@ class FittedMap(SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin):
     def _check_fitted(self) -> None:
         if "weights_" not in self.__dict__:
             check_is_fitted(self, "weights_")
+
+    def _few_winners(self, X: Any) -> tuple[np.ndarray, np.ndarray] | None:
+        """A plain small call would spend most of its time on checks. None leaves it to those."""
+        state = self.__dict__
+        weights = state.get("weights_")
+        plain = type(X) is type(weights) is np.ndarray and "feature_names_in_" not in state
+        if not plain or self.metric != "euclidean" or X.shape[1:] != (self.n_features_in_,):
+            return None
+        if self.n_jobs is None:
+            return few_winners(X, weights)
+        with thread_limit(self.n_jobs):
+            return few_winners(X, weights)
 
     def _rows(self, X: Any, sample_weight: ArrayLike | None = None, sized: bool = False) -> Rows:
         self._check_fitted()

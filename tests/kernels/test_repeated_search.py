@@ -34,16 +34,16 @@ def test_repeated_calls_reuse_their_plan_and_see_every_edit(metric, monkeypatch)
     X, som = points[:2000], SOM.from_weights(points[2000:].reshape(20, 30, -1), metric=metric)
     expected, plans, prepare = find_winners(X, som.weights_, metric)[0], [], searcher.prepare
     monkeypatch.setattr(searcher, "prepare", lambda *args: plans.append(1) or prepare(*args))
-    assert_array_equal(np.concatenate([som.predict(rows) for rows in np.split(X, 200)]), expected)
+    assert_array_equal(np.concatenate([som.predict(rows) for rows in np.split(X, 50)]), expected)
     assert len(plans) <= 5
-    assert_array_equal(som.predict(X[:10].astype(float)), expected[:10])
+    assert_array_equal(som.predict(X[:40].astype(float)), expected[:40])
 
     for unit in 599, 0, 300:  # The compared words end in a ragged run.
         som.weights_.reshape(600, -1)[unit] = X[unit]
-        assert som.predict(X[unit:][:10])[0] == som.predict(X[unit:][:10].astype(float))[0] == unit
+        assert som.predict(X[unit:][:40])[0] == som.predict(X[unit:][:40].astype(float))[0] == unit
     som.weights_[-1, -1, -1] = np.nan
     with pytest.raises(ValueError, match="finite"):
-        som.predict(X[:10])
+        som.predict(X[:40])
 
     key = id(som.weights_)
     copy = id(snapshots._snapshots[key])

@@ -200,22 +200,41 @@ def store_first(context: Any, builder: Any, signature: Any, *args: Any) -> None:
             call_llvm(builder, name, ir.VoidType(), value, pointer, *_ALIGNMENT, mask)
 
 
+def _rows_of(context: Any, builder: Any, kind: Any, square: Any, size: int) -> list[Any]:
+    source = context.make_array(kind)(context, builder, square).data
+    vector = context.get_value_type(Vector(kind.dtype, size))
+    return [_read(builder, builder.gep(source, [INT64(i * size)]), vector) for i in range(size)]
+
+
+def _swap_blocks(builder: Any, a: Any, b: Any, side: int) -> tuple[Any, Any]:
+    """One step of a transposition: the off-diagonal blocks of this side change places."""
+    size = a.type.count
+    upper = [size + lane - side if lane & side else lane for lane in range(size)]
+    lower = [size + lane if lane & side else lane + side for lane in range(size)]
+    return shuffle(builder, a, b, upper), shuffle(builder, a, b, lower)
+
+
+@primitive(lambda square, size: Vector(square.dtype, size.literal_value))
+def row_sums(context: Any, builder: Any, signature: Any, square: Any, _: Any) -> Any:
+    """`row_sums(square, size)`, of a `size` x `size` array."""
+    size = signature.return_type.lanes
+    rows = _rows_of(context, builder, signature.args[0], square, size)
+    while side := len(rows) // 2:
+        pairs = zip(rows[:side], rows[side:], strict=True)
+        rows = [builder.fadd(*_swap_blocks(builder, *pair, side)) for pair in pairs]
+    return rows[0]
+
+
 @primitive(lambda matrix, index, square, size: types.none)
 def store_transposed(context: Any, builder: Any, signature: Any, *args: Any) -> None:
     """`store_transposed(matrix, (row, col), square, size)`: writes a `size` x `size` array's
     transpose into `matrix`."""
     matrix, index, square, _ = args
     size = signature.args[3].literal_value
-    source = context.make_array(signature.args[2])(context, builder, square).data
-    vector = context.get_value_type(Vector(signature.args[2].dtype, size))
-    rows = [_read(builder, builder.gep(source, [INT64(i * size)]), vector) for i in range(size)]
-    # Swap the off-diagonal blocks of side 1, then 2, 4 and so on.
+    rows = _rows_of(context, builder, signature.args[2], square, size)
     for side in (1 << power for power in range(size.bit_length() - 1)):
-        upper = [size + lane - side if lane & side else lane for lane in range(size)]
-        lower = [size + lane if lane & side else lane + side for lane in range(size)]
         for i in (i for i in range(size) if not i & side):
-            pair = rows[i], rows[i + side]
-            rows[i], rows[i + side] = shuffle(builder, *pair, upper), shuffle(builder, *pair, lower)
+            rows[i], rows[i + side] = _swap_blocks(builder, rows[i], rows[i + side], side)
     row, col = as_integers(context, builder, signature.args[1], index)
     by_pair = types.none(signature.args[0], _PAIR)
     for i, value in enumerate(rows):

@@ -10,20 +10,20 @@ from fastsom.kernels.core.cpu import DOUBLES, FLOATS, LANES, PANEL
 from fastsom.kernels.core.memory import (
     doubles_at,
     load,
-    load_column,
     load_first,
     stack_array,
     store,
     store_first,
+    store_transposed,
 )
 from fastsom.kernels.core.simd import (
     absolute,
     convert,
     lane_max,
+    lane_sum,
     maximum,
     multiply_add,
     splat,
-    where,
 )
 from fastsom.kernels.search.quantization import UNQUANTIZED, quantize
 
@@ -31,6 +31,8 @@ from fastsom.kernels.search.quantization import UNQUANTIZED, quantize
 ROUNDOFF = 2.0**-24
 #: So much of a tile stays in the first-level cache while it is projected on axes.
 FEATURES_AT_A_TIME = 4096 // LANES
+#: Panels are filled through a square of this side, which is at least PANEL.
+_SIDE = 8
 
 
 class Packed(NamedTuple):
@@ -169,17 +171,31 @@ def _fill_panels(
     points: np.ndarray, origin: np.ndarray, scale: float, in_order: bool, packed: Packed
 ) -> None:
     values, ids, bias, _ = packed
-    rows = stack_array(np.uint32, (PANEL,))
+    n_features = values.shape[1]
+    square, turned = (
+        stack_array(np.float32, (_SIDE, _SIDE)),
+        stack_array(np.float32, (_SIDE, _SIDE)),
+    )
+    squares = stack_array(np.float64, (PANEL, _SIDE))
+    for i in range(_SIDE):
+        store(square, (i, 0), splat(0, np.float32, _SIDE))
     for panel in range(values.shape[0]):
         first = panel * PANEL
         for i in range(PANEL):
             if in_order:
                 ids[first + i] = first + i if first + i < points.shape[0] else -1
-            rows[i] = 0 if ids[first + i] < 0 else ids[first + i]
-        squared = splat(0, np.float64, PANEL)
-        for j in range(values.shape[1]):
-            w = (convert(load_column(points, rows, 0, j, PANEL), np.float64) - origin[0, j]) * scale
-            store(values, (panel, j, 0), convert(w, np.float32))
-            squared = multiply_add(w, w, squared)
-        used = load(ids, first, PANEL) >= 0
-        store(bias, first, where(used, convert(squared * 0.5, np.float32), math.inf))
+            store(squares, (i, 0), splat(0, np.float64, _SIDE))
+        for j in range(0, n_features, _SIDE):
+            left = n_features - j
+            middle = convert(load_first(origin, (0, j), _SIDE, left), np.float64)
+            for i in range(PANEL):
+                w = load_first(points, (max(ids[np.uint64(first + i)], 0), j), _SIDE, left)
+                offset = (convert(w, np.float64) - middle) * scale
+                store(square, (i, 0), convert(offset, np.float32))
+                store(squares, (i, 0), multiply_add(offset, offset, load(squares, (i, 0), _SIDE)))
+            store_transposed(turned, (0, 0), square, _SIDE)
+            for k in range(min(left, _SIDE)):
+                store(values, (panel, j + k, 0), load(turned, (k, 0), PANEL))
+        for i in range(PANEL):
+            half = lane_sum(load(squares, (i, 0), _SIDE)) * 0.5
+            bias[first + i] = half if ids[first + i] >= 0 else math.inf

@@ -57,7 +57,7 @@ class Search:
             self._codebook = converted
         else:
             self._codebook = memo[rows.dtype] = frozen(codebook, rows.dtype)
-        if form is None or rows.n_rows <= _FEW_ROWS:
+        if form is None or (memo is None and rows.n_rows <= _FEW_ROWS):
             return
         self._form = form
         if form.angular and self._has_missing:
