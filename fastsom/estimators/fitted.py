@@ -228,7 +228,7 @@ class FittedMap(SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin):
     def _few_winners(self, X: Any) -> tuple[np.ndarray, np.ndarray] | None:
         """A plain small call would spend most of its time on checks. None leaves it to those."""
         state = self.__dict__
-        weights = state.get("weights_")
+        weights: Any = state.get("weights_")
         plain = type(X) is type(weights) is np.ndarray and "feature_names_in_" not in state
         if not plain or self.metric != "euclidean" or X.shape[1:] != (self.n_features_in_,):
             return None

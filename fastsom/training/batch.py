@@ -25,16 +25,19 @@ class BatchMap:
 
     def __init__(self, codebook: np.ndarray, rule: Rule, search: RowSearch) -> None:
         self.codebook = self._means = frozen(codebook)
-        self._rule, self._sums = rule, search.sums(self.codebook)
+        self._rule, self.sums = rule, search.sums(self.codebook)
+
+    def means(self, sigma: float) -> np.ndarray:
+        """Where a plain update would put the units."""
+        grid, neighborhood, _ = self._rule
+        return frozen(smoothed_means(self.sums, self.codebook, grid, neighborhood, sigma))
 
     def update(self, sigma: float, momentum: float = 0.0) -> None:
         """Move the units to their smoothed means, and with Nesterov's `momentum` beyond them."""
         self._before, self._sigma, earlier = self.codebook, sigma, self._means
-        grid, neighborhood, _ = self._rule
-        means = frozen(smoothed_means(self._sums, self._before, grid, neighborhood, sigma))
-        self.codebook = self._means = means
-        mass = self._sums.mass
-        del self._sums  # On wide data, they are the largest thing in memory.
+        self.codebook = self._means = means = self.means(sigma)
+        mass = self.sums.mass
+        del self.sums  # On wide data, they are the largest thing in memory.
         if momentum:
             ahead = np.empty_like(means)
             extrapolate(means, earlier, mass, momentum, ahead)
@@ -49,8 +52,8 @@ class BatchMap:
 
     def end_epoch(self, search: RowSearch, *options: Any) -> Epoch:
         """Search the rows of the next epoch, with the `options` of `RowSearch.sums`."""
-        self._sums = search.sums(self.codebook, *options)
-        return self._epoch(self._sums.mean_distance, None, self._sums.mass)
+        self.sums = search.sums(self.codebook, *options)
+        return self._epoch(self.sums.mean_distance, None, self.sums.mass)
 
     def end_training(self, rows: Rows, search: RowSearch) -> Epoch:
         """Find every row's winner, and keep as much of that as there is room for."""

@@ -7,8 +7,9 @@ constructions for machine learning" (2017).
 import numpy as np
 
 from fastsom.kernels.arrays import frozen
-from fastsom.kernels.distances.radii import fill_radii
+from fastsom.kernels.distances.radii import radii_from
 from fastsom.kernels.metrics import Metric, get_metric
+from fastsom.kernels.metrics.exact import L2
 from fastsom.kernels.search.searcher import TALL
 from fastsom.rows.dense import Rows
 
@@ -62,7 +63,7 @@ def distances_from(points: np.ndarray, rows: Rows, metric: Metric = EUCLIDEAN) -
     if len(points) == 1 and metric == EUCLIDEAN and is_plain(rows):
         radii, point = np.empty(rows.n_rows), frozen(points, rows.dtype)
         for span in rows.spans():
-            fill_radii(rows.dense(span), point, radii[span])
+            radii[span] = radii_from(L2, rows.dense(span), point)
         if np.isfinite(radii.max()):  # Or else the search names the bad cell.
             return radii
     return rows.search(metric).winners(points).distance[:, 0]
@@ -149,13 +150,21 @@ def nested_subsets(
     tiers = [systematic_sample(cumulative, size, random) for size in np.diff([0, *sizes]) if size]
     pool = np.concatenate(tiers)
     subsets = {size: rows.subset(pool[:size], 1 / sensitivity[pool[:size]]) for size in set(sizes)}
-    room = _MOST_COPIED_BYTES // (rows.n_features * rows.dtype.itemsize)
-    on_disk = isinstance(getattr(rows.X, "base", None), np.memmap)
-    copied = [size for size in subsets if size <= room]
-    if copied and type(rows) is Rows and not on_disk:
+    if copied := [size for size in subsets if _can_copy(subsets[size])]:
         copy = subsets[max(copied)].dense(slice(None))
         subsets |= {size: _Copied(subsets[size], copy[:size]) for size in copied}
     return [subsets[size] for size in sizes]
+
+
+def gathered(subset: Rows) -> Rows:
+    """The same rows, for many passes."""
+    return _Copied(subset, subset.dense(slice(None))) if _can_copy(subset) else subset
+
+
+def _can_copy(rows: Rows) -> bool:
+    n_bytes = rows.n_rows * rows.n_features * rows.dtype.itemsize
+    on_disk = isinstance(getattr(rows.X, "base", None), np.memmap)
+    return type(rows) is Rows and n_bytes <= _MOST_COPIED_BYTES and not on_disk
 
 
 def perturbed(rows: Rows, point: np.ndarray, scale: float) -> Rows:

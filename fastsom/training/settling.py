@@ -7,21 +7,23 @@ import numpy as np
 
 from fastsom.kernels.arrays import frozen
 from fastsom.kernels.distances.pairs import mean_shift
-from fastsom.kernels.linear.axes import leading_axes
-from fastsom.kernels.linear.matmul import matmul
 from fastsom.kernels.search.passes import RowSearch
+from fastsom.kernels.search.span import Span
 from fastsom.rows.dense import Rows
 from fastsom.training import repairs
 from fastsom.training.batch import MOMENTUM, BatchMap
+from fastsom.training.borders import BorderSearch
 from fastsom.training.epochs import Epoch, Rule, best_of
 from fastsom.training.sampling import EUCLIDEAN, is_plain
 from fastsom.training.start import within_range
 
 #: A map has settled when its units move by less than this share of the distance between them.
 _SETTLED, _MOST_EPOCHS = 1e-4, 300
+#: Once they move by less than this share, few rows that are far from a border will cross one.
+_SLOW, _MOST_RUNS = 3e-3, 20
 #: Rows with this many features for each unit are wide.
 _WIDE = 8
-_CELLS_AT_A_TIME, _MOST_PROJECTED_CELLS = 1 << 17, 1 << 19
+_MOST_PROJECTED_CELLS = 1 << 19
 #: A split must cut the rows' scatter about their units' means to this share.
 _CLEARLY_LESS = 0.9
 
@@ -33,6 +35,10 @@ def is_wide(rows: Rows, rule: Rule) -> bool:
     small = rows.n_rows * rule.grid.n_units <= _MOST_PROJECTED_CELLS
     small |= rows.n_features > 100 * rule.grid.n_units
     return wide and small and is_plain(rows) and rule.metric == EUCLIDEAN
+
+
+def _is_within(share: float, before: np.ndarray, after: np.ndarray) -> bool:
+    return mean_shift(before, after) <= share * mean_shift(after, frozen(after[::-1]))
 
 
 class Settling(NamedTuple):
@@ -48,29 +54,46 @@ class Settling(NamedTuple):
 
         Each epoch fills the `winners`, as `RowSearch.sums` does.
         """
-
-        def leap(codebook: np.ndarray) -> Epoch:
-            batch.move(dict(enumerate(codebook)))
-            return batch.end_epoch(self.search, None, *winners)
-
         wide = is_wide(self.rows, self.rule)
         for starts in (other_starts, ()) if wide else ():  # The first round turns the span.
-            batch.update(self.sigmas[-1])
-            yield leap(self._settled_in_span(batch.codebook, starts))
+            settled = self._settled_in_span(batch.means(self.sigmas[-1]), starts)
+            yield self._leap(batch, settled, *winners)
         yield from self._until_still(batch, *winners)
         if wide or not self.rows.local:
             return
         if (repaired := self._repaired(batch.codebook)) is not batch.codebook:
-            batch.update(self.sigmas[-1])
-            yield leap(repaired)
+            yield self._leap(batch, repaired, *winners)
 
     def _until_still(self, batch: BatchMap, *winners: np.ndarray) -> Iterator[Epoch]:
-        for done in range(_MOST_EPOCHS):
-            batch.update(self.sigmas[-1], MOMENTUM if done else 0.0)
-            yield (epoch := batch.end_epoch(self.search, None, *winners))
-            spread = mean_shift(epoch.codebook, frozen(epoch.codebook[::-1]))
-            if epoch.adjustment <= _SETTLED * spread:
+        """On many rows, each of the last epochs stands for a run of them on the borders."""
+        rows, search, rule, sigmas = self
+        if not BorderSearch.pays(rows, rule.grid.n_units):
+            yield from self._until(_SETTLED, batch, search, *winners)
+            return
+        yield from self._until(_SLOW, batch, search, *winners)
+        for _ in range(_MOST_RUNS):
+            if _is_within(_SETTLED, batch.codebook, batch.means(sigmas[-1])):
                 return
+            borders = BorderSearch(rows, search, rule.metric, batch.codebook, batch.sums)
+            ahead = BatchMap(batch.codebook, rule, borders)
+            for _ in self._until(_SETTLED, ahead, borders):
+                pass
+            yield self._leap(batch, ahead.codebook, *winners)
+
+    def _until(
+        self, share: float, batch: BatchMap, search: RowSearch, *winners: np.ndarray
+    ) -> Iterator[Epoch]:
+        for done in range(_MOST_EPOCHS):
+            before = batch.codebook
+            batch.update(self.sigmas[-1], MOMENTUM if done else 0.0)
+            yield batch.end_epoch(search, None, *winners)
+            if _is_within(share, before, batch.codebook):
+                return
+
+    def _leap(self, batch: BatchMap, codebook: np.ndarray, *winners: np.ndarray) -> Epoch:
+        batch.update(self.sigmas[-1])
+        batch.move(dict(enumerate(codebook)))
+        return batch.end_epoch(self.search, None, *winners)
 
     def _settled(self, codebook: np.ndarray, sigmas_first: Sequence[float] = ()) -> np.ndarray:
         batch = BatchMap(codebook, self.rule, self.search)
@@ -87,23 +110,14 @@ class Settling(NamedTuple):
         A row has the same winner as its projection there, which has fewer features than there are
         units. And nearly all of the way that a map has left to go lies in that span.
         """
-        rows, origin = self.rows, codebook[0].astype(np.float64)
-        offsets = codebook - origin
-        basis = leading_axes(offsets / (abs(offsets).max() or 1), len(codebook) - 1, 1)
-        columns, step = np.ascontiguousarray(basis.T), max(_CELLS_AT_A_TIME // len(origin), 24)
-
-        def project(points: np.ndarray) -> np.ndarray:
-            with np.errstate(over="ignore"):  # As an outlier may, which has no weight.
-                moved = np.subtract(points, origin, order="C")
-            return within_range(np.nan_to_num(matmul(moved, columns)), rows.dtype)
-
-        blocks = (rows.dense(slice(first, first + step)) for first in range(0, rows.n_rows, step))
-        flat = Rows(np.concatenate([project(block) for block in blocks]), rows.dtype, rows.weights)
+        rows, span = self.rows, Span(codebook)
+        points = np.concatenate([span.coordinates(rows.dense(part)) for part in rows.spans()])
+        flat, project = Rows(points, rows.dtype, rows.weights), span.coordinates
         narrow = self._replace(rows=flat, search=flat.search(self.rule.metric, _MOST_EPOCHS))
         maps = [narrow._settled(project(codebook))]
         maps += [narrow._settled(project(start), self.sigmas) for start in starts]
         best = narrow._repaired(maps[best_of(maps, flat, narrow.search, self.rule)])
-        return within_range(origin + matmul(best.astype(np.float64), basis), rows.dtype)
+        return within_range(span.points(best), rows.dtype)
 
     def _repaired(self, codebook: np.ndarray) -> np.ndarray:
         """A settled map after each of the `repairs` that leaves it better, once settled anew."""

@@ -33,7 +33,7 @@ _ALIGNMENT = [INT32(4)] if binding.llvm_version_info[0] < 22 else []
 _PAIR = types.UniTuple(types.intp, 2)
 
 
-def aligned_zeros(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+def aligned_zeros(shape: tuple[int, ...], dtype: Any = np.float64) -> np.ndarray:
     """For Python: an array that starts on a cache line."""
     room = np.zeros(math.prod(shape) + CACHE_LINE, dtype)
     start = -room.ctypes.data % CACHE_LINE // room.itemsize

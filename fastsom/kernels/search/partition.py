@@ -10,10 +10,8 @@ from fastsom.kernels.core.cpu import LANES, PANEL, padded
 from fastsom.kernels.core.sorting import sort_by_key
 from fastsom.kernels.core.team import Team, scratch
 from fastsom.kernels.core.threads import parallel, thread_count
-from fastsom.kernels.metrics.exact import (
-    L2,
-    norm_distance,
-)
+from fastsom.kernels.distances.radii import radii_from
+from fastsom.kernels.metrics.exact import L2
 from fastsom.kernels.search.balls import Balls
 from fastsom.kernels.search.frame import (
     Frame,
@@ -66,7 +64,7 @@ def partition_units(frame: Frame, request: Request, n_balls: int) -> Partition:
     first_panel = np.concatenate([[0], np.cumsum(-(-sizes // PANEL))])
     ids, radius = np.full(PANEL * first_panel[-1], -1), np.empty(first_panel[-1], np.float32)
     centres = frozen(centres)
-    radii = _distances_home(request.norm, points, centres, home)
+    radii = radii_from(request.norm, points, centres, home)
     # Within a ball the outermost units come first, so that later panels have smaller radii.
     _fill_slots(np.argsort(-radii), home, radii, PANEL * first_panel, ids, radius)
     units, packed_centres = (
@@ -109,7 +107,7 @@ def _seeds(points: np.ndarray, count: int) -> np.ndarray:
     """Half are spread evenly. The rest go where those serve worst, mostly to the lone units between
     clusters, which would otherwise give every ball a large radius."""
     even = frozen(points[spread_rows(len(points), -(-count // 2))])
-    need = np.cumsum(np.square(_distances_home(L2, points, even, _nearest(points, even))))
+    need = np.cumsum(np.square(radii_from(L2, points, even, _nearest(points, even))))
     marks = (np.arange(count // 2) + 0.5) * (need[-1] / max(count // 2, 1))
     return np.concatenate([even, points.take(need.searchsorted(marks), axis=0, mode="clip")])
 
@@ -117,16 +115,6 @@ def _seeds(points: np.ndarray, count: int) -> np.ndarray:
 def _nearest(points: np.ndarray, centres: np.ndarray) -> np.ndarray:
     found = sweep(points, frame_codebook(frozen(centres)), Request(L2, rough=True))
     return np.maximum(found.unit[:, 0], 0)
-
-
-@kernel
-def _distances_home(
-    norm: int, points: np.ndarray, centres: np.ndarray, home: np.ndarray
-) -> np.ndarray:
-    radii = np.empty(points.shape[0])
-    for point in range(points.shape[0]):
-        radii[point] = norm_distance(norm, points, point, centres, home[point])
-    return radii
 
 
 @kernel

@@ -117,9 +117,14 @@ def _fill_starts(words: np.ndarray, starts: np.ndarray) -> None:
             low = high = 0
             for word in range(run * length, min((run + 1) * length, len(words))):
                 values = words[np.uint64(word), i]
-                low -= BYTE_OFFSET * (np.int8(values) + np.int8(values >> 8))
-                high -= BYTE_OFFSET * (np.int8(values >> 16) + np.int8(values >> 24))
+                low -= BYTE_OFFSET * (_byte(values, 0) + _byte(values, 1))
+                high -= BYTE_OFFSET * (_byte(values, 2) + _byte(values, 3))
             starts[run, i] = low & 0xFFFF | high << 16 if WORDS_A_RUN else low + high
+
+
+@inlined
+def _byte(word: int, place: int) -> int:
+    return ((word >> 8 * place & 255) ^ 128) - 128
 
 
 @inlined

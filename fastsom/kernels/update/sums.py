@@ -37,7 +37,7 @@ class UnitSums:
     def __init__(self, n_units: int, n_features: int, missing: bool = False) -> None:
         width = padded(n_features + 1, DOUBLES)
         #: For this package's kernels: the totals, room for the mass, and then `observed`.
-        self.buffer = aligned_zeros((n_units, 2 * width if missing else width), np.float64)
+        self.buffer = aligned_zeros((n_units, 2 * width if missing else width))
         #: The mass; the weight of the rows that came with a distance; their weighted distances.
         self.tallies = np.zeros((n_units, 3))
         self.totals, self.mass = self.buffer[:, :n_features], self.tallies[:, 0]
@@ -115,9 +115,7 @@ def _add(
         bounds = np.concatenate([_ONE_OWNER[:1], inner, _ONE_OWNER[1:]])
     # The spare units keep two threads from writing to one cache line.
     parts = [
-        total[None]
-        if n_parts == 1
-        else aligned_zeros((n_parts, n_units + 8, total.shape[1]), np.float64)
+        total[None] if n_parts == 1 else aligned_zeros((n_parts, n_units + 8, total.shape[1]))
         for total in sums
     ]
     n_tasks = n_parts * n_owners
