@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from fastsom.kernels.arrays import frozen
+from fastsom.kernels.core.memory import load_column, prefetch, stack_array, store
 from fastsom.kernels.core.team import Team
 from fastsom.kernels.core.threads import parallel
 from fastsom.kernels.distances.magnitudes import count_observed
@@ -16,7 +17,7 @@ from fastsom.kernels.metrics import Metric
 _BLOCK_BYTES = 16 << 20
 #: What the search keeps for each row of a block.
 _BYTES_PER_ROW = 32
-_ROWS_PER_TASK = 256
+_ROWS_PER_TASK, _COLUMNS = 256, 8
 
 
 class Blocks:
@@ -93,8 +94,17 @@ def _from_columns(X: np.ndarray, where: np.ndarray | slice) -> np.ndarray:
 
 @parallel
 def _gather(team: Team, columns: np.ndarray, numbers: np.ndarray, block: np.ndarray) -> None:
+    """A few columns at a time, so that whole cache lines are written."""
+    some, whole = stack_array(np.uint32, (_COLUMNS,)), len(columns) - len(columns) % _COLUMNS
     for task in team:
         first = task * _ROWS_PER_TASK
-        for j in range(columns.shape[0]):
-            for i in range(first, min(first + _ROWS_PER_TASK, numbers.shape[0])):
-                block[np.uint64(i), j] = columns[j, np.uint64(numbers[np.uint64(i)])]
+        wanted, lines = numbers[first : first + _ROWS_PER_TASK], block[first:]
+        for j in range(0, whole, _COLUMNS):
+            for k in range(_COLUMNS):
+                some[k] = j + k
+            for i in range(len(wanted)):
+                prefetch(columns, (j + _COLUMNS + i % _COLUMNS, wanted[i]))
+                store(lines, (i, j), load_column(columns, some, 0, wanted[i], _COLUMNS))
+        for j in range(whole, len(columns)):
+            for i in range(len(wanted)):
+                lines[i, j] = columns[j, np.uint64(wanted[i])]
