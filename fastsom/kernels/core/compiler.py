@@ -51,6 +51,9 @@ def interruptibly(compile_it: Callable[..., Any], *args: Any, **kwargs: Any) -> 
             gc.enable()
         result()
 
+    # CPython maps and unmaps memory whenever calls cross the end of a 16 kB piece of its stack,
+    # which the compiler's deep recursion does all the time. One huge frame brings a larger piece.
+    work.__code__ = work.__code__.replace(co_stacksize=1 << 16)
     threading.Thread(target=work, name="fastsom-compiler").start()
     if not wait([outcome], _SECONDS_TO_LOAD).done:
         _announce_compiling()

@@ -91,8 +91,8 @@ def select_home_panels(
     for base in range(0, n_balls, MASK_BITS):
         chosen = lines_passing(scores, base, n_balls, least)
         while chosen:
-            ball, chosen = np.uint64(base + lowest_lane(chosen)), chosen & chosen - 1
-            for panel in range(balls.first_panel[ball], balls.first_panel[1:][ball]):
+            ball, chosen = base + lowest_lane(chosen), chosen & chosen - 1
+            for panel in range(balls.first_panel[ball], balls.first_panel[ball + 1]):
                 selection.panels[np.uint64(n_panels)] = panel
                 n_panels += 1
             store_line(scores, ball, splat(math.nan, np.float32, LANES))  # Done.
@@ -124,23 +124,26 @@ def select_other_panels(
     else:
         linear, limit = 1 + error, threshold + centring_error(extent, n_features)
 
-    def reaches(ball: int, panel: int) -> bool:
-        t = limit + balls.radius[np.uint64(panel)]
-        highest = multiply_add(multiply_add(t, quadratic, linear), t, constant)
-        return lane_bits(load_line(selection.centre_scores, ball) <= highest) != 0
-
-    starts, stops = balls.first_panel[:-1], balls.first_panel[1:]
-    for base in range(0, len(starts), MASK_BITS):
+    n_balls, reach = balls.first_panel.shape[0] - 1, (limit, quadratic, linear, constant)
+    for base in range(0, n_balls, MASK_BITS):
         chosen = 0
-        for ball in range(base, min(base + MASK_BITS, len(starts))):
-            chosen |= reaches(ball, starts[np.uint64(ball)]) << (ball - base)
+        for ball in range(base, min(base + MASK_BITS, n_balls)):
+            rho = balls.radius[np.uint64(balls.first_panel[np.uint64(ball)])]
+            chosen |= _reaches(load_line(selection.centre_scores, ball), rho, reach) << ball - base
         while chosen:
             ball, chosen = base + lowest_lane(chosen), chosen & chosen - 1
-            first, count = starts[np.uint64(ball)], 0
-            for panel in range(
-                first, stops[np.uint64(ball)]
-            ):  # Radii fall, so the first ones pass.
+            first, score = balls.first_panel[ball], load_line(selection.centre_scores, ball)
+            count = 0  # The radii fall, so it is the first panels that pass.
+            for panel in range(first, balls.first_panel[ball + 1]):
                 selection.panels[np.uint64(n_panels + panel - first)] = panel
-                count += reaches(ball, panel)
+                count += _reaches(score, balls.radius[np.uint64(panel)], reach)
             n_panels += count
     return n_panels
+
+
+@inlined
+def _reaches(centre_score: Lanes, rho: float, reach: tuple) -> bool:
+    limit, quadratic, linear, constant = reach
+    t = limit + rho
+    highest = multiply_add(multiply_add(t, quadratic, linear), t, constant)
+    return lane_bits(centre_score <= highest) != 0

@@ -106,34 +106,28 @@ def _quantize_panels(
             for line in range(3):
                 store(measures, (line, panel * PANEL), found[line])
             if bits == 8 and BYTE_OFFSET:
-                _fill_starts(words[panel], starts[:, panel * PANEL : (panel + 1) * PANEL])
+                _fill_starts(words, panel, starts)
 
 
 @inlined
-def _fill_starts(words: np.ndarray, starts: np.ndarray) -> None:
-    length = WORDS_A_RUN or len(words)
-    for run in range(len(starts)):
+def _fill_starts(words: np.ndarray, panel: int, starts: np.ndarray) -> None:
+    n_words = words.shape[1]
+    length = WORDS_A_RUN or n_words
+    for run in range(starts.shape[0]):
         for i in range(PANEL):
             low = high = 0
-            for word in range(run * length, min((run + 1) * length, len(words))):
-                values = words[np.uint64(word), i]
-                low -= BYTE_OFFSET * (_byte(values, 0) + _byte(values, 1))
-                high -= BYTE_OFFSET * (_byte(values, 2) + _byte(values, 3))
-            starts[run, i] = low & 0xFFFF | high << 16 if WORDS_A_RUN else low + high
-
-
-@inlined
-def _byte(word: int, place: int) -> int:
-    return ((word >> 8 * place & 255) ^ 128) - 128
+            for word in range(run * length, min((run + 1) * length, n_words)):
+                raised = words[panel, word, i] ^ 0x80808080  # Each byte, plus 128.
+                low += 256 - (raised & 255) - (raised >> 8 & 255)
+                high += 256 - (raised >> 16 & 255) - (raised >> 24 & 255)
+            both = low * BYTE_OFFSET & 0xFFFF | high * BYTE_OFFSET << 16
+            starts[run, panel * PANEL + i] = both if WORDS_A_RUN else (low + high) * BYTE_OFFSET
 
 
 @inlined
 def quantize_tile(tile: np.ndarray, width: int, bits: int, result: QuantizedTile) -> None:
-    zero = splat(0, np.float32, LANES)
-    if bits == 8:  # As constants, the bits unroll the loops.
-        found = _quantize_lanes(tile, width, 8, _ROW_LIMITS, BYTE_OFFSET, zero, result.words)
-    else:
-        found = _quantize_lanes(tile, width, 16, _ROW_LIMITS, 0, zero, result.words)
+    offset, zero = BYTE_OFFSET if bits == 8 else 0, splat(0, np.float32, LANES)
+    found = _quantize_lanes(tile, width, bits, _ROW_LIMITS, offset, zero, result.words)
     for line in range(3):
         store(result.measures, (line, 0), found[line])
 
@@ -157,36 +151,26 @@ def _quantize_lanes(
 ) -> tuple[Lanes, Lanes, Lanes]:
     """For a point in each lane: fills its words, and returns its scale, and upper bounds on its
     length and on that of what rounding left."""
-
-    def feature(j: int) -> Lanes:
-        return load(points, (j, 0), lane_count(zero)) if j < width else zero
-
-    peak = squared = longest_part = low = high = zero
-    for word in range((width + 3) // 4):
-        a, b, c, d = (
-            feature(4 * word),
-            feature(4 * word + 1),
-            feature(4 * word + 2),
-            feature(4 * word + 3),
-        )
-        peak = maximum(
-            maximum(maximum(absolute(a), absolute(b)), maximum(absolute(c), absolute(d))), peak
-        )
-        low, high = low + multiply_add(a, a, b * b), high + multiply_add(c, c, d * d)
-        longest_part = maximum(maximum(low, high), longest_part)
-        if WORDS_A_RUN and (word + 1) % WORDS_A_RUN == 0:
-            squared, low, high = squared + low + high, zero, zero
+    peak = squared = longest_part = half = other_half = zero
+    for j in range(0, width, 2):
+        x = load(points, (j, 0), lane_count(zero))
+        y = load(points, (j + 1, 0), lane_count(zero)) if j + 1 < width else zero
+        peak = maximum(maximum(absolute(x), absolute(y)), peak)
+        half, other_half = other_half, half + multiply_add(x, x, y * y)
+        longest_part = maximum(other_half, longest_part)
+        if WORDS_A_RUN and (j + 2) % (4 * WORDS_A_RUN) == 0:
+            squared, half, other_half = squared + half + other_half, zero, zero
     # The small constant stands in for squares that underflow.
-    length = square_root(squared + low + high + 1e-32) * 1.02
+    length = square_root(squared + half + other_half + 1e-32) * 1.02
     largest, longest = byte_limits if bits == 8 else (32_000.0, math.inf)
     scale = maximum(peak * (1 / largest), length * (1 / _LONGEST))
     scale = maximum(square_root(longest_part + 1e-32) * (1 / longest), scale)
-    inverse, per_word, rounder = 1 / scale, 32 // bits, ROUNDER + offset
+    inverse, per_word, rounder = 1 / scale, 4 if bits == 8 else 2, ROUNDER + offset
     residual = zero
     for word in range((width + per_word - 1) // per_word):
         values, left_over = splat(0, np.int32, lane_count(zero)), zero
-        for place in range(per_word):
-            x = feature((word + 1) * per_word - 1 - place) * inverse
+        for j in range(min((word + 1) * per_word, width) - 1, word * per_word - 1, -1):
+            x = load(points, (j, 0), lane_count(zero)) * inverse
             rounded = x + rounder
             left = x - (rounded - rounder)
             values, left_over = (
