@@ -216,7 +216,7 @@ def _swap_blocks(builder: Any, a: Any, b: Any, side: int) -> tuple[Any, Any]:
 
 @primitive(lambda square, size: Vector(square.dtype, size.literal_value))
 def row_sums(context: Any, builder: Any, signature: Any, square: Any, _: Any) -> Any:
-    """`row_sums(square, size)`, of a `size` x `size` array."""
+    """`row_sums(square, size)`, of a `size` x `size` array, in the order of `lane_sum`."""
     size = signature.return_type.lanes
     rows = _rows_of(context, builder, signature.args[0], square, size)
     while side := len(rows) // 2:

@@ -13,6 +13,7 @@ from fastsom.kernels.core.compiler import inlined, subroutine
 from fastsom.kernels.core.cpu import DOUBLES
 from fastsom.kernels.core.memory import doubles_at, load, load_first
 from fastsom.kernels.core.simd import (
+    Lanes,
     absolute,
     convert,
     folded,
@@ -30,6 +31,8 @@ from fastsom.kernels.metrics.angles import angular_distance
 L2, L1, LMAX = range(3)
 
 _WIDE = 4 * DOUBLES
+#: Between these, a sum of squares has neither underflowed nor overflowed.
+LEAST_SQUARE, MOST_SQUARE = 1e-280, 1e300
 
 
 class Form(NamedTuple):
@@ -52,25 +55,29 @@ def exact_distance(form: Form, X: np.ndarray, row: int, codebook: np.ndarray, un
 @inlined
 def norm_distance(norm: int, X: np.ndarray, row: int, codebook: np.ndarray, unit: int) -> float:
     if norm == L2:
-        n_features = X.shape[1]
-        squared = 0.0
-        start = n_features - n_features % _WIDE
-        if start:
-            wide = splat(0, np.float64, _WIDE)
-            for j in range(0, start, _WIDE):
-                differences = convert(load(X, (row, j), _WIDE), np.float64)
-                differences -= convert(load(codebook, (unit, j), _WIDE), np.float64)
-                wide = multiply_add(differences, differences, wide)
-            squared = lane_sum(wide)
-        narrow = splat(0, np.float64, DOUBLES)
-        while start < n_features:
-            difference = doubles_at(X, row, start) - doubles_at(codebook, unit, start)
-            narrow = multiply_add(difference, difference, narrow)
-            start += DOUBLES
-        squared += lane_sum(narrow)
-        if 1e-280 < squared < 1e300:
+        squared = lane_sum(squared_differences(X, row, codebook, unit))
+        if LEAST_SQUARE < squared < MOST_SQUARE:
             return math.sqrt(squared)
     return _careful_distance(norm, X, row, codebook, unit)
+
+
+@inlined
+def squared_differences(X: np.ndarray, row: int, codebook: np.ndarray, unit: int) -> Lanes:
+    """A register of float64 parts of their sum."""
+    n_features, total = X.shape[1], splat(0, np.float64, DOUBLES)
+    start = n_features - n_features % _WIDE
+    if start:
+        wide = splat(0, np.float64, _WIDE)
+        for j in range(0, start, _WIDE):
+            differences = convert(load(X, (row, j), _WIDE), np.float64)
+            differences -= convert(load(codebook, (unit, j), _WIDE), np.float64)
+            wide = multiply_add(differences, differences, wide)
+        total = folded(wide, DOUBLES)
+    while start < n_features:
+        difference = doubles_at(X, row, start) - doubles_at(codebook, unit, start)
+        total = multiply_add(difference, difference, total)
+        start += DOUBLES
+    return total
 
 
 @inlined

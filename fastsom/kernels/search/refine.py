@@ -6,10 +6,16 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsom.kernels.core.compiler import inlined, subroutine
-from fastsom.kernels.core.simd import lowest_lane
+from fastsom.kernels.core.cpu import DOUBLES, LANES
+from fastsom.kernels.core.memory import row_sums, stack_array, store
+from fastsom.kernels.core.simd import lane_bits, lowest_lane, splat, square_root
 from fastsom.kernels.metrics.exact import (
+    L2,
+    LEAST_SQUARE,
+    MOST_SQUARE,
     Form,
     exact_distance,
+    squared_differences,
 )
 
 
@@ -34,6 +40,8 @@ class Nearest(NamedTuple):
 def measure_leaders(nearest: Nearest, lanes: int, last: int) -> None:
     """Measure `units[: last + 1]` in these lanes, and put them in order."""
     (form, X, codebook), rows, units, distances = nearest
+    if form.norm == L2 and not (form.angular or last) and lanes == (1 << LANES) - 1:
+        lanes = _measure_all(nearest)
     while lanes:
         lane = np.uint64(lowest_lane(lanes))
         lanes &= lanes - 1
@@ -45,6 +53,23 @@ def measure_leaders(nearest: Nearest, lanes: int, last: int) -> None:
                 insert_nearest(nearest, lane, unit, distance)
             else:
                 distances[0, lane] = distance
+
+
+@inlined
+def _measure_all(nearest: Nearest) -> int:
+    """`norm_distance` to the bit, with the last steps taken for a register of rows at once.
+    Returns the lanes that need more care."""
+    (_, X, codebook), rows, units, distances = nearest
+    parts, ordinary = stack_array(np.float64, (DOUBLES, DOUBLES)), 0
+    for first in range(0, LANES, DOUBLES):
+        for i in range(DOUBLES):
+            row, unit = np.int64(rows[first + i]), np.int64(np.uint32(units[0, first + i]))
+            store(parts, (i, 0), squared_differences(X, row, codebook, unit))
+        squared = row_sums(parts, DOUBLES)
+        store(distances, (0, first), square_root(squared))
+        store(distances, (1, first), splat(math.nan, np.float64, DOUBLES))
+        ordinary |= lane_bits((squared > LEAST_SQUARE) & (squared < MOST_SQUARE)) << first
+    return ordinary ^ (1 << LANES) - 1
 
 
 @subroutine

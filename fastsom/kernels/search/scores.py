@@ -165,13 +165,13 @@ def _float_scorer(step: Any) -> Any:
         width = values.shape[1]
         for turn in range(panels.shape[0]):
             first = np.int64(panels[turn]) * PANEL
-            starts, bias = spaced(first * width, 1, PANEL), panel_from(biases, first, LANES)
-            sums = bias if HAS_AVX512 else zero_panel(np.float32, LANES)
+            starts = spaced(first * width, 1, PANEL)
+            sums = panel_from(biases, first, LANES) if HAS_AVX512 else zero_panel(np.float32, LANES)
             for j in range(width):
                 sums = step(sums, load_line(tile, j), values, starts, j * PANEL)
             low = splat(math.inf, np.float32, LANES)
             for i in range(PANEL):
-                score = sums[i] if HAS_AVX512 else sums[i] + bias[i]
+                score = sums[i] if HAS_AVX512 else sums[i] + biases[np.uint64(first + i)]
                 store_line(scores, turn * PANEL + i, score)
                 low = minimum(score, low)
             store_line(lows, turn, low)
