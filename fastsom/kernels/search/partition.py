@@ -48,11 +48,16 @@ def spread_rows(n_rows: int, count: int) -> np.ndarray:
     return ((steps + steps * _GOLDEN_RATIO % 1) * (n_rows / count)).astype(np.intp)
 
 
-def partition_units(frame: Frame, request: Request, n_balls: int) -> Partition:
-    """Balls from one step of k-means on the frame's points."""
+def partition_units(
+    frame: Frame, request: Request, n_balls: int, earlier: Partition | None = None
+) -> Partition:
+    """Balls from one step of k-means on the frame's points, from the `earlier` balls if they fit."""
     points = frozen(points_of(frame), frame.codebook.dtype)  # So no kernel compiles for another.
     sums = UnitSums(n_balls, points.shape[1])
-    sums.add(points, _nearest(points, _seeds(points, n_balls)))
+    fits = earlier and len(earlier.home) == len(points) and 0.8 < earlier.n_balls / n_balls <= 1
+    sums.add(
+        points, earlier.home if earlier and fits else _nearest(points, _seeds(points, n_balls))
+    )
     used = sums.mass > 0
     centres = sums.means()[used].astype(np.float32).astype(points.dtype)
     home = _nearest(points, centres)

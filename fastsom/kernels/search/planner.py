@@ -66,16 +66,22 @@ class Planner:
         self.n_expected = n_rows
         self._last_axes: np.ndarray | None = None
         self._last_count = 2 * PANEL
+        self._fewest_axes: float = 0
+        self._last_partition: Partition | None = None
         self._may_be_in_order = True
 
     def plan(self, plain: Plan, have_guesses: bool) -> Plan:
         """With `have_guesses`, earlier winners can sort the rows, which saves a rough search."""
         options = [self._with_integers(self._unpruned(plain))]
-        if not options[0].plan.request.by_differences:
+        if not options[0].plan.request.by_differences and self._fewest_axes < math.inf:
             options += map(self._with_integers, self._with_axes(plain, options[0].cost))
         best = min(options, key=lambda option: option.cost)
         for option in reversed(options):
             best = self._with_balls(option, best, have_guesses)
+        # As training goes on, a map needs no fewer axes, and its balls change little.
+        frame, _, self._last_partition, _ = best.plan
+        if have_guesses:
+            self._fewest_axes = len(frame.axes) or math.inf
         return best.plan
 
     @cached_property
@@ -142,6 +148,7 @@ class Planner:
             return (costs.PLANNING_STEP + 4 * products * costs.PRODUCT) / self.n_expected
 
         counts = [n for n in _AXIS_COUNTS if at_best(n) + setup(n) < _PROMISING * cost_without]
+        counts = [n for n in counts if n >= self._fewest_axes]
         # From one epoch to the next the need grows slowly, so start near the last choice.
         modest = [n for n in counts if n <= self._last_count + 2 * PANEL] or counts[:1]
         best, least = None, math.inf
@@ -179,7 +186,7 @@ class Planner:
         if not n_balls or fixed + sorting + setup + 3 * n_balls * per_unit > _PROMISING * best.cost:
             return best
 
-        partition = partition_units(frame, request, n_balls)
+        partition = partition_units(frame, request, n_balls, self._last_partition)
         all_slots = per_unit * len(partition.frame.units.ids)
         alone = share_scored(self._trial_rows, partition, request, EACH_ROW_ALONE)
         plan = Plan(partition.frame, request, partition, sorts_rows=True)
