@@ -26,6 +26,8 @@ from fastsom.kernels.search.sweep import AS_THEY_STAND, MEASURED, SCORED, RowOrd
 WORTH_PLANNING = 2 * costs.PLANNING_STEP
 #: A shortcut is tried only if at best it leaves at most this share of the time.
 _PROMISING = 0.8
+#: Axes that leave less than this share are not compared with integers and balls on all features.
+_CLEARLY_BETTER = 0.5
 _AXIS_COUNTS = sorted({padded(count, PANEL) for count in (6, 12, 24, 30, 48, 72)})
 #: A tile scores every ball's centre, and then a few balls' units: about sqrt(units) of each.
 _BALLS_PER_SIDE = 1.5
@@ -72,9 +74,12 @@ class Planner:
 
     def plan(self, plain: Plan, have_guesses: bool) -> Plan:
         """With `have_guesses`, earlier winners can sort the rows, which saves a rough search."""
-        options = [self._with_integers(self._unpruned(plain))]
-        if not options[0].plan.request.by_differences and self._fewest_axes < math.inf:
-            options += map(self._with_integers, self._with_axes(plain, options[0].cost))
+        options = [full := self._unpruned(plain)]
+        if not full.plan.request.by_differences and self._fewest_axes < math.inf:
+            hope = min(option.cost for option in [full, *self._in_integers(full).values()])
+            for on_axes in self._with_axes(plain, hope):
+                options = [on_axes] if on_axes.cost < _CLEARLY_BETTER * hope else [full, on_axes]
+        options = [self._with_integers(option) for option in options]
         best = min(options, key=lambda option: option.cost)
         for option in reversed(options):
             best = self._with_balls(option, best, have_guesses)
@@ -110,24 +115,30 @@ class Planner:
         return _Option(by_differences(plain), 2 * option.scoring, 0.0)
 
     def _with_integers(self, option: _Option) -> _Option:
+        (frame, request, *_), best = option.plan, option
+        for bits, hope in sorted(self._in_integers(option).items(), key=lambda it: it[1].cost):
+            if hope.cost < best.cost:
+                plan = Plan(frame._replace(units=in_integers(frame.units, bits)), request)
+                best = min(best, self._tried(hope._replace(plan=plan)), key=lambda it: it.cost)
+        return best
+
+    def _in_integers(self, option: _Option) -> dict[int, _Option]:
+        """What each number of bits would cost, were it to leave no more candidates."""
         frame, request = option.plan[:2]
         n_units, width = len(frame.codebook), frame.units.values.shape[1]
         if request.by_differences or width > MOST_QUANTIZED:
-            return option
+            return {}
         quantizing = costs.for_features(costs.QUANTIZING, width)
         setup = (costs.PLANNING_STEP / 3 + 2 * n_units * quantizing) / self.n_expected
-        best = option
-        for bits in INTEGER_BITS:
-            # In 8 bits, as on axes, each row's leaders are scored again.
-            leaders = _leaders(option.plan) if bits == 8 and not len(frame.axes) else 0.0
-            scoring, fixed = (
-                costs.scoring(n_units, width, bits),
-                option.fixed + quantizing + leaders,
+        # In 8 bits, as on axes, each row's leaders are scored again.
+        leaders = 0.0 if len(frame.axes) else _leaders(option.plan)
+        return {
+            bits: option._replace(
+                scoring=costs.scoring(n_units, width, bits),
+                fixed=option.fixed + quantizing + setup + leaders * (bits == 8),
             )
-            if scoring + fixed + option.refining + setup < best.cost:
-                plan = Plan(frame._replace(units=in_integers(frame.units, bits)), request)
-                best = min(best, self._tried(_Option(plan, scoring, fixed)), key=lambda o: o.cost)
-        return best
+            for bits in INTEGER_BITS
+        }
 
     def _with_axes(self, plain: Plan, cost_without: float) -> list[_Option]:
         frame, request = plain[:2]
