@@ -5,6 +5,7 @@ import gc
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from scipy.spatial.distance import cdist
 
 from fastsom import SOM
 from fastsom.kernels import find_winners, snapshots
@@ -23,6 +24,17 @@ def test_last_winners_stay_in_bounds_when_units_are_left_out(metric):
         assert_array_equal(
             search.winners(codebook).unit[:, 0], find_winners(X, codebook, metric)[0]
         )
+
+
+@pytest.mark.parametrize("n_features", [3, 60])
+def test_a_carried_plan_finds_the_winners_of_quite_another_map(n_features):
+    random = np.random.default_rng(3)
+    X = random.random((30_000, 3)) @ random.normal(size=(3, n_features))
+    noise = random.normal(size=(900, n_features))
+    search = Rows(X, X.dtype).search(get_metric("euclidean"), passes=6)
+    for codebook in X[:900], X[:900] + 0.01, X[900:1800], noise, X[:900], X[:900] * 1e6:
+        expected = cdist(X[:2000], codebook).argmin(axis=1)
+        assert_array_equal(search.winners(codebook).unit[:2000, 0], expected)
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "cosine"])

@@ -49,15 +49,15 @@ def spread_rows(n_rows: int, count: int) -> np.ndarray:
 
 
 def partition_units(
-    frame: Frame, request: Request, n_balls: int, earlier: Partition | None = None
+    frame: Frame, request: Request, n_balls: int, earlier: np.ndarray | None = None
 ) -> Partition:
-    """Balls from one step of k-means on the frame's points, from the `earlier` balls if they fit."""
+    """Balls from one step of k-means on the frame's points. It starts from the `home` of an
+    `earlier` partition, if that fits."""
     points = frozen(points_of(frame), frame.codebook.dtype)  # So no kernel compiles for another.
     sums = UnitSums(n_balls, points.shape[1])
-    fits = earlier and len(earlier.home) == len(points) and 0.8 < earlier.n_balls / n_balls <= 1
-    sums.add(
-        points, earlier.home if earlier and fits else _nearest(points, _seeds(points, n_balls))
-    )
+    if earlier is None or len(earlier) != len(points) or not 0.8 < earlier.max() / n_balls < 1:
+        earlier = _nearest(points, _seeds(points, n_balls))
+    sums.add(points, earlier)
     used = sums.mass > 0
     centres = sums.means()[used].astype(np.float32).astype(points.dtype)
     home = _nearest(points, centres)

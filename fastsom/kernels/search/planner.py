@@ -69,7 +69,7 @@ class Planner:
         self._last_axes: np.ndarray | None = None
         self._last_count = 2 * PANEL
         self._fewest_axes: float = 0
-        self._last_partition: Partition | None = None
+        self._last_home: np.ndarray | None = None
         self._may_be_in_order = True
 
     def plan(self, plain: Plan, have_guesses: bool) -> Plan:
@@ -84,7 +84,8 @@ class Planner:
         for option in reversed(options):
             best = self._with_balls(option, best, have_guesses)
         # As training goes on, a map needs no fewer axes, and its balls change little.
-        frame, _, self._last_partition, _ = best.plan
+        frame, _, partition, _ = best.plan
+        self._last_home = partition.home if partition else None
         if have_guesses:
             self._fewest_axes = len(frame.axes) or math.inf
         return best.plan
@@ -197,7 +198,7 @@ class Planner:
         if not n_balls or fixed + sorting + setup + 3 * n_balls * per_unit > _PROMISING * best.cost:
             return best
 
-        partition = partition_units(frame, request, n_balls, self._last_partition)
+        partition = partition_units(frame, request, n_balls, self._last_home)
         all_slots = per_unit * len(partition.frame.units.ids)
         alone = share_scored(self._trial_rows, partition, request, EACH_ROW_ALONE)
         plan = Plan(partition.frame, request, partition, sorts_rows=True)

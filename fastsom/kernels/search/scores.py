@@ -10,30 +10,19 @@ Scores "by differences" are the metric's own sum over the features. docs/search.
 """
 
 import math
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from fastsom.kernels.core.compiler import inlined, subroutine
-from fastsom.kernels.core.cpu import HAS_AVX512, LANES, PANEL
+from fastsom.kernels.core.compiler import inlined
+from fastsom.kernels.core.cpu import LANES, PANEL
 from fastsom.kernels.core.integers import (
     HAS_8_BITS,
     HAS_16_BITS,
-    WORDS_A_RUN,
-    add_8_bit_products,
-    add_16_bit_products,
-    sum_halves,
-    to_floats,
 )
 from fastsom.kernels.core.memory import load, load_line, stack_array, store_line
 from fastsom.kernels.core.panel import (
-    add_absolute_differences,
-    add_observed_squared_differences,
-    add_products,
-    keep_largest_differences,
     panel_from,
-    spaced,
-    zero_panel,
 )
 from fastsom.kernels.core.simd import (
     Lanes,
@@ -41,7 +30,6 @@ from fastsom.kernels.core.simd import (
     lowest_lane,
     maximum,
     minimum,
-    multiply_add,
     splat,
     square_root,
     where,
@@ -50,8 +38,9 @@ from fastsom.kernels.metrics.exact import (
     L1,
     L2,
 )
+from fastsom.kernels.search import scorers
 from fastsom.kernels.search.frame import ROUNDOFF, Frame, Packed, frame_error
-from fastsom.kernels.search.quantization import Quantized, QuantizedTile, product_error
+from fastsom.kernels.search.quantization import QuantizedTile, product_error
 
 #: Below this, squares have lost bits to underflow.
 SMALLEST = 1e-32
@@ -114,19 +103,19 @@ def score_panels(
     turns, lows = panels[first:stop], leaders.lows[first:stop]
     lines = scores[first * PANEL :]
     if integers is None:
-        _score_by_products(tile, packed.values, packed.bias, turns, lines, lows)
+        scorers.score_by_products(tile, packed.values, packed.bias, turns, lines, lows)
     elif HAS_8_BITS and packed.quantized.bits == 8:
-        _score_in_8_bits(integers, packed.quantized, packed.bias, turns, lines, lows)
+        scorers.score_in_8_bits(integers, packed.quantized, packed.bias, turns, lines, lows)
     elif HAS_16_BITS and packed.quantized.bits == 16:
-        _score_in_16_bits(integers, packed.quantized, packed.bias, turns, lines, lows)
+        scorers.score_in_16_bits(integers, packed.quantized, packed.bias, turns, lines, lows)
     elif not request.by_differences:
-        _score_by_products(tile, packed.values, packed.bias, turns, lines, lows)
+        scorers.score_by_products(tile, packed.values, packed.bias, turns, lines, lows)
     elif request.norm == L2:
-        _score_by_squared_differences(tile, packed.values, packed.bias, turns, lines, lows)
+        scorers.score_by_squared_differences(tile, packed.values, packed.bias, turns, lines, lows)
     elif request.norm == L1:
-        _score_by_absolute_differences(tile, packed.values, packed.bias, turns, lines, lows)
+        scorers.score_by_absolute_differences(tile, packed.values, packed.bias, turns, lines, lows)
     else:
-        _score_by_largest_difference(tile, packed.values, packed.bias, turns, lines, lows)
+        scorers.score_by_largest_difference(tile, packed.values, packed.bias, turns, lines, lows)
     lowest, next_lowest = load_line(leaders.scores, 0), load_line(leaders.scores, 1)
     for turn in range(first, stop):
         low = load_line(leaders.lows, turn)
@@ -148,111 +137,6 @@ def score_panels(
             _rank_panel(leaders, scores, turn * PANEL, ids, request.runner_up)
     place = 2 if request.runner_up else 1
     store_line(leaders.scores, place, minimum(chaser, load_line(leaders.scores, place)))
-
-
-def _float_scorer(step: Any) -> Any:
-    """The loops for one kind of step. With 16 registers, LLVM spills the sums inside the loop
-    unless they start from zero and each kind stores its own."""
-
-    def score(
-        tile: np.ndarray,
-        values: np.ndarray,
-        biases: np.ndarray,
-        panels: np.ndarray,
-        scores: np.ndarray,
-        lows: np.ndarray,
-    ) -> None:
-        width = values.shape[1]
-        for turn in range(panels.shape[0]):
-            first = np.int64(panels[turn]) * PANEL
-            starts = spaced(first * width, 1, PANEL)
-            sums = panel_from(biases, first, LANES) if HAS_AVX512 else zero_panel(np.float32, LANES)
-            for j in range(width):
-                sums = step(sums, load_line(tile, j), values, starts, j * PANEL)
-            low = splat(math.inf, np.float32, LANES)
-            for i in range(PANEL):
-                score = sums[i] if HAS_AVX512 else sums[i] + biases[np.uint64(first + i)]
-                store_line(scores, turn * PANEL + i, score)
-                low = minimum(score, low)
-            store_line(lows, turn, low)
-
-    return subroutine(score)
-
-
-def _integer_scorer(step: Any, has_starts: bool) -> Any:
-    def score(
-        tile: QuantizedTile,
-        units: Quantized,
-        biases: np.ndarray,
-        panels: np.ndarray,
-        scores: np.ndarray,
-        lows: np.ndarray,
-    ) -> None:
-        n_words, words, measures = units.words.shape[1], tile.words, tile.measures
-        # The tile holds minus the rows.
-        store_line(measures, 3, product_error(tile, units) * -1)
-        for turn in range(panels.shape[0]):
-            first = np.int64(panels[turn]) * PANEL
-            starts, sums = spaced(first * n_words, 1, PANEL), zero_panel(np.int32, LANES)
-            if has_starts:
-                sums = panel_from(units.starts, (0, first), LANES)
-            for j in range(n_words):
-                sums = step(sums, load_line(words, j), units.words, starts, j * PANEL)
-            low = splat(math.inf, np.float32, LANES)
-            for i in range(PANEL):
-                product = multiply_add(
-                    to_floats(sums[i]), load_line(measures, 0), load_line(measures, 3)
-                )
-                unit = np.uint64(first + i)
-                score = multiply_add(product, units.scales[unit], biases[unit])
-                store_line(scores, turn * PANEL + i, score)
-                low = minimum(score, low)
-            store_line(lows, turn, low)
-
-    return subroutine(score)
-
-
-@subroutine
-def _score_in_runs(
-    tile: QuantizedTile,
-    units: Quantized,
-    biases: np.ndarray,
-    panels: np.ndarray,
-    scores: np.ndarray,
-    lows: np.ndarray,
-) -> None:
-    """In 8 bits with sums of 16, which are added to the scores' lines before they can overflow."""
-    n_words, words, measures = units.words.shape[1], tile.words, tile.measures
-    store_line(measures, 3, product_error(tile, units) * -1)
-    for turn in range(panels.shape[0]):
-        first, lines = np.int64(panels[turn]) * PANEL, scores[turn * PANEL :]
-        starts = spaced(first * n_words, 1, PANEL)
-        for i in range(PANEL):
-            store_line(lines, i, load_line(measures, 3))
-        for run in range(units.starts.shape[0]):
-            sums = panel_from(units.starts, (run, first), LANES)
-            for j in range(run * WORDS_A_RUN, min((run + 1) * WORDS_A_RUN, n_words)):
-                sums = add_8_bit_products(sums, load_line(words, j), units.words, starts, j * PANEL)
-            for i in range(PANEL):
-                whole = to_floats(sum_halves(sums[i]))
-                store_line(
-                    lines, i, multiply_add(whole, load_line(measures, 0), load_line(lines, i))
-                )
-        low = splat(math.inf, np.float32, LANES)
-        for i in range(PANEL):
-            unit = np.uint64(first + i)
-            score = multiply_add(load_line(lines, i), units.scales[unit], biases[unit])
-            store_line(lines, i, score)
-            low = minimum(score, low)
-        store_line(lows, turn, low)
-
-
-_score_in_8_bits = _score_in_runs if WORDS_A_RUN else _integer_scorer(add_8_bit_products, True)
-_score_in_16_bits = _integer_scorer(add_16_bit_products, False)
-_score_by_products = _float_scorer(add_products)
-_score_by_squared_differences = _float_scorer(add_observed_squared_differences)
-_score_by_absolute_differences = _float_scorer(add_absolute_differences)
-_score_by_largest_difference = _float_scorer(keep_largest_differences)
 
 
 @inlined

@@ -1,6 +1,6 @@
 """The exact winner search over the blocks of one set of rows, for any metric."""
 
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -9,6 +9,7 @@ from fastsom.kernels.arrays import check_cells, frozen
 from fastsom.kernels.blocks import Blocks
 from fastsom.kernels.distances.scan import scan
 from fastsom.kernels.metrics import Metric
+from fastsom.kernels.metrics.exact import Form
 from fastsom.kernels.metrics.sphere import onto_sphere
 from fastsom.kernels.search import costs
 from fastsom.kernels.search.balls import NO_BALLS
@@ -108,7 +109,7 @@ class Search:
 
     @cached_property
     def _planner(self) -> Planner:
-        return Planner(self._as_swept, self._rows.n_rows)
+        return Planner(partial(_as_swept, self._rows, self._form), self._rows.n_rows)
 
     def _sweep(
         self,
@@ -163,10 +164,6 @@ class Search:
         distance[zero_rows[: len(distance)]] = 1.0
         return undecided & ~zero_rows
 
-    def _as_swept(self, row_numbers: np.ndarray) -> np.ndarray:
-        rows = frozen(self._rows.dense(row_numbers))
-        return frozen(onto_sphere(rows, self._form)[0]) if self._form.angular else rows
-
     @cached_property
     def _has_missing(self) -> bool:
         """Whether NaN is common. Rows with a rare one can go to the exhaustive scan."""
@@ -194,3 +191,8 @@ class Search:
         index, distance = np.hstack([index, extra]), np.hstack([distance, np.ones(extra.shape)])
         order = np.lexsort((index, distance))[:, : self._count]
         return np.take_along_axis(index, order, 1), np.take_along_axis(distance, order, 1)
+
+
+def _as_swept(rows: Blocks, form: Form, numbers: np.ndarray) -> np.ndarray:
+    some = frozen(rows.dense(numbers))
+    return frozen(onto_sphere(some, form)[0]) if form.angular else some
