@@ -1,7 +1,7 @@
 """Which columns identify rows, hold classes or are fastsom's results.
 
-Names and structure decide. Values may only recognize 1 to n in the first column of numbers, or
-judge a column that has no name; and never by their order.
+Names and structure decide. Values alone may only recognize 1 to n, or judge a column that has no
+name; and never by their order.
 """
 
 import math
@@ -78,9 +78,7 @@ def _key_reason(column: Column, first: bool) -> str:
         return "a date"
     n, unnamed = len(values), first and column.unnamed
     key_name = _KEY_NAMES.fullmatch(name_key(column.name))
-    # Further right, a named column of 1 to n is a rank or a week.
-    fewest = 3 if unnamed else 5 if first else 10 if column.unnamed else math.inf
-    counts_rows = np.ptp(values) + 1 == n >= fewest
+    counts_rows = np.ptp(values) + 1 == n >= (3 if unnamed else 5 if first else 10)
     distinct = len(np.unique(values)) if key_name or counts_rows or unnamed else 0
     if key_name and distinct > 0.9 * n:
         return "a row number or id, by its name"

@@ -94,9 +94,11 @@ def _frame(values: pd.Series | pd.DataFrame) -> pd.DataFrame:
 
 
 def _index_levels(index: pd.Index) -> list[tuple[Hashable, pd.Series]]:
-    """An index that only counts the rows says nothing."""
-    if index.name is None and index.equals(pd.RangeIndex(len(index))):
-        return []
+    """An index that only counts the rows says nothing. Other nameless numbers are only names."""
+    if index.name is None and index.dtype.kind in "iu":
+        if index.equals(pd.RangeIndex(len(index))):
+            return []
+        index = index.astype(str)
     levels = map(index.get_level_values, range(index.nlevels))
     return [(level.name or "index", pd.Series(level)) for level in levels]
 

@@ -48,8 +48,8 @@ def test_whole_numbers_that_measure_stay_features(table, name):
 
 
 @pytest.mark.parametrize("order", [np.arange(30), COUNTS.argsort()])
-def test_only_the_first_numbers_can_count_the_rows_under_any_name(table, order):
-    assert select_columns(table(Zeile=order + 1, x=X, rank=order[::-1] + 1)).names == ["x", "rank"]
+def test_each_of_1_to_n_once_numbers_the_rows_in_any_place(table, order):
+    assert select_columns(table(x=X, Zeile=order + 1, n=order + 2)).names == ["x", "n"]
 
 
 def test_a_name_drops_every_column_under_it_and_a_number_only_one(tmp_path):

@@ -87,6 +87,12 @@ def test_categories_gaps_and_the_index_come_from_the_users_frame():
     assert (cells["key"][:2], cells["unit"][0], cells["a"][1]) == (["100", "101"], "", "")
 
 
+def test_a_nameless_index_is_listed_but_describes_no_cluster():
+    page = explore(SOM(**MAP).fit(X), X.iloc[::2])
+    assert cells_in(page)["index"][:2] == ["0", "2"]
+    assert "index" not in layers_in(page)
+
+
 def test_texts_are_listed_and_their_terms_colour_the_map(monkeypatch):
     texts = ["cat purrs softly", "cat naps", "dog barks loudly", "dog digs"] * 3
     model = make_pipeline(TfidfVectorizer(), SOM((1, 2), metric="cosine")).fit(texts)

@@ -63,7 +63,8 @@ function describeMatch({ row, column }) {
   const end = start + wanted.length + 60;
   const excerpt = `${start ? "…" : ""}${text.slice(start, end)}${end < text.length ? "…" : ""}`;
   const lead = plain(text) === wanted ? "" : "In part: ";
-  return `${lead}${column.name || "The name"} is “${excerpt}” in row ${row + 1}, ${place}.`;
+  const is = column.checksums && !isHeld(row) ? "has the checksum of" : "is";
+  return `${lead}${column.name || "The name"} ${is} “${excerpt}” in row ${row + 1}, ${place}.`;
 }
 
 function renderSearch() {
