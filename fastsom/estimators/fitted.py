@@ -81,7 +81,7 @@ class FittedMap(SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin):
 
     def winner_distances(self, X: Any) -> np.ndarray:
         """`(n,)`: each row's distance to its winner."""
-        if few := self._few_winners(X):
+        if few := self._few_winners(X, distances=True):
             return few[1].astype(X.dtype, copy=False)
         rows = self._rows(X)
         return self._per_row(self._query.winner_distances, rows, rows.dtype)
@@ -225,7 +225,7 @@ class FittedMap(SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         if "weights_" not in self.__dict__:
             check_is_fitted(self, "weights_")
 
-    def _few_winners(self, X: Any) -> tuple[np.ndarray, np.ndarray] | None:
+    def _few_winners(self, X: Any, distances: bool = False) -> tuple[np.ndarray, np.ndarray] | None:
         """A plain small call would spend most of its time on checks. None leaves it to those."""
         state = self.__dict__
         weights: Any = state.get("weights_")
@@ -233,9 +233,9 @@ class FittedMap(SaveMixin, ClassNamePrefixFeaturesOutMixin, TransformerMixin):
         if not plain or self.metric != "euclidean" or X.shape[1:] != (self.n_features_in_,):
             return None
         if self.n_jobs is None:
-            return few_winners(X, weights)
+            return few_winners(X, weights, distances)
         with thread_limit(self.n_jobs):
-            return few_winners(X, weights)
+            return few_winners(X, weights, distances)
 
     def _rows(self, X: Any, sample_weight: ArrayLike | None = None, sized: bool = False) -> Rows:
         self._check_fitted()

@@ -18,7 +18,7 @@ from fastsom.kernels.core.team import Team
 from fastsom.kernels.core.threads import parallel
 
 #: A smaller codebook is prepared sooner than it is looked up; a larger one is not worth holding.
-_LEAST_BYTES, _MOST_BYTES = 192 << 10, 64 << 20
+LEAST_BYTES, _MOST_BYTES = 192 << 10, 64 << 20
 _WORDS_PER_TASK = 1 << 14
 _WIDE = 2 * FLOATS
 
@@ -31,7 +31,7 @@ _memos: dict[int, tuple[np.ndarray, dict[Any, Any]]] = {}
 def snapshot(weights: np.ndarray, check: Callable[[np.ndarray], None]) -> np.ndarray:
     """`(rows, cols, d)` weights as a `frozen` codebook, which `check` has seen in this state."""
     codebook = frozen(weights.reshape(-1, weights.shape[2]))
-    if not _LEAST_BYTES <= codebook.nbytes <= _MOST_BYTES:
+    if not LEAST_BYTES <= codebook.nbytes <= _MOST_BYTES:
         check(weights)
         return codebook
     key = id(weights)

@@ -1,5 +1,7 @@
 """A few rows are searched straight from the weights, with the winners of any other search."""
 
+from itertools import product
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -32,13 +34,13 @@ def test_winners_are_exact(seed, kind, n_rows, n_units, n_features, dtype, offse
     assert_array_equal(unit, find_winners(X, codebook)[0])
 
 
-@pytest.mark.parametrize("n_units", [6, 6000])
+@pytest.mark.parametrize("n_units", [6, 100, 6000])
 def test_a_map_answers_alike_for_one_row_and_for_many(n_units):
     points = np.random.default_rng(0).normal(size=(5000 + n_units, 40)).astype(np.float32)
     X, som = points[:5000], SOM.from_weights(points[5000:].reshape(2, -1, 40))
     X[1] = 1e30  # Its squares overflow.
     for method in som.predict, som.winners, som.winner_distances:
-        for rows in slice(0, 1), slice(1, 2), slice(2, 8, 2):
+        for rows in slice(0, 1), slice(1, 2), slice(2, 8, 2), slice(2, 300), slice(0, 300):
             assert_array_equal(method(X[rows]), method(X)[rows], strict=True)
 
     som.weights_[1, -1] = X[0]
@@ -46,6 +48,7 @@ def test_a_map_answers_alike_for_one_row_and_for_many(n_units):
     X[3, 39] = np.inf
     with pytest.raises(ValueError, match="infinity in row 1, column 39"):
         som.predict(X[2:4])
-    som.weights_[0, 1, 2] = np.nan
-    with pytest.raises(ValueError, match=r"nan in unit \(0, 1\), feature 2"):
-        som.predict(X[:1])
+    for value, n_rows in product([np.nan, np.inf], [1, 300]):
+        som.weights_[0, 1, 2] = value
+        with pytest.raises(ValueError, match=rf"{value} in unit \(0, 1\), feature 2"):
+            som.predict(X[4:][:n_rows])

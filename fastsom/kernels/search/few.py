@@ -1,6 +1,6 @@
-"""The Euclidean winners of a few rows, straight from the weights.
+"""The Euclidean winners of a few rows, straight from weights that nothing has checked.
 
-Framing a codebook, or checking that it is still the one that was framed, takes longer than this.
+For a handful of rows, even framing the codebook would take longer than the search.
 """
 
 import math
@@ -24,19 +24,26 @@ from fastsom.kernels.core.simd import (
 from fastsom.kernels.core.team import Team, scratch
 from fastsom.kernels.core.threads import parallel, thread_count
 from fastsom.kernels.core.widths import register_width
-from fastsom.kernels.metrics.exact import L2, norm_distance
+from fastsom.kernels.metrics.exact import L2, Form, norm_distance
 from fastsom.kernels.search import costs
 from fastsom.kernels.search.frame import sum_error
 from fastsom.kernels.search.scores import SMALLEST
+from fastsom.kernels.search.small import is_small, small_search
+from fastsom.kernels.snapshots import LEAST_BYTES
 
-#: Rows are few up to this number, and up to this many nanoseconds of work.
-_MOST_ROWS, _MOST_WORK = 8, 25_000
+#: A frame pays only beyond this many rows, and this many nanoseconds more than making it takes.
+_MOST_ROWS, _MOST_WORK = 8, 4000
 #: Adding up a register costs as much as this many features.
 _SUMMING = 48
+#: In nanoseconds: framing one weight; and the least work that threads share.
+_FRAMING, _WORTH_SHARING = 0.45, 25_000
+_FORM = Form(L2)
 _DTYPES = np.dtype(np.float32), np.dtype(np.float64)
 
 
-def few_winners(X: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndarray] | None:
+def few_winners(
+    X: np.ndarray, weights: np.ndarray, distances: bool = True
+) -> tuple[np.ndarray, np.ndarray] | None:
     """Each row's winner and its distance, for `(n, d)` rows and `(rows, cols, d)` weights.
 
     None unless the rows are few, the two arrays fit, and all their squared distances are finite.
@@ -46,10 +53,15 @@ def few_winners(X: np.ndarray, weights: np.ndarray) -> tuple[np.ndarray, np.ndar
         return None
     (n_rows, n_features), (rows, cols, width) = X.shape, weights.shape
     work = n_rows * rows * cols * (n_features + _SUMMING) * costs.PRODUCT
-    if width != n_features or not (work and width) or (n_rows > _MOST_ROWS and work > _MOST_WORK):
+    if width != n_features or not (work and width):
         return None
+    if n_rows > _MOST_ROWS and work > _MOST_WORK + _FRAMING * weights.size:
+        if weights.nbytes >= LEAST_BYTES or not is_small(_FORM, n_rows, rows * cols, width):
+            return None
+        found = small_search(frozen(X), frozen(weights.reshape(-1, width)), _FORM, 1, distances)
+        return found and (found[0][:, 0], found[1][:, 0])
     # Each part of the map has its own winners.
-    n_parts = 1 if work < _MOST_WORK else min(thread_count(), 1 + rows * cols // 32)
+    n_parts = 1 if work < _WORTH_SHARING else min(thread_count(), 1 + rows * cols // 32)
     unit, distance = np.empty((n_parts, n_rows), np.intp), np.empty((n_parts, n_rows))
     _search_parts(
         n_parts, 2 * work / n_parts, frozen(X), frozen(weights.reshape(-1, width)), unit, distance

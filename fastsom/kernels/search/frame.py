@@ -157,12 +157,14 @@ def fill_frame(
         bias = units.bias[unit]
         if bias < second:
             least, second = (bias, least) if bias < least else (least, bias)
-    highest = splat(0, np.float32, FLOATS)
+    highest = total = splat(0, np.float32, FLOATS)
     for unit in range(0, n_units, FLOATS):
-        highest = maximum(load_first(units.bias, unit, FLOATS, n_units - unit), highest)
+        some = load_first(units.bias, unit, FLOATS, n_units - unit)
+        highest, total = maximum(some, highest), total + some
     most = lane_max(highest)
     # A NaN scale sends every row to the exhaustive scan, for a codebook wider than float64.
-    scale = scale if spread < math.inf else math.nan
+    # Weights that are not finite give one too.
+    scale = scale if spread + lane_sum(total) < math.inf else math.nan
     return scale, math.sqrt(2.0 * (second if n_units > 1 else most)), math.sqrt(2.0 * most)
 
 

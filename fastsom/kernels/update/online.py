@@ -101,7 +101,7 @@ class VectorSteps:
         single = codebook.dtype == np.float32 and not form.angular
         self._scale = _safe_scale(peak, single)
         self._map = online_map(codebook * self._scale, grid, neighborhood, form)
-        self._n_units, self._fused = grid.n_units, form == Form(L2) and not missing
+        self._n_units, self._fused = grid.n_units, form.norm == L2 and not (form.centred or missing)
         #: About how long one step takes.
         self.nanoseconds = 100 + self._map.blocks.nbytes / (2 * FLOATS)
 
@@ -209,7 +209,9 @@ def _update_and_find_next(som: OnlineMap, X: np.ndarray, row: int) -> int:
         block = n_blocks - 1 - turn if row & 1 else turn
         total = load(som.padding, block * width, width)
         rate = load(som.rates, block * width, width)
-        if lane_bits(rate > 0):
+        if som.form.angular:
+            total -= _update_and_compare(blocks, block, X, row, rate)
+        elif lane_bits(rate > 0):
             for j in range(n_features):
                 w = load(blocks, (block, j, 0), width)
                 w = multiply_add(rate, X[row, j] - w, w)
@@ -223,6 +225,22 @@ def _update_and_find_next(som: OnlineMap, X: np.ndarray, row: int) -> int:
         store(som.distances, block * width, total)
         nearest = minimum(total, nearest)
     return _first_at(som, nearest)
+
+
+@inlined
+def _update_and_compare(
+    blocks: np.ndarray, block: int, X: np.ndarray, row: int, rate: Lanes
+) -> Lanes:
+    """Move a block towards a row, and give its `_similarities` by cosine with the next."""
+    width, moves = block_width(blocks), lane_bits(rate > 0)
+    product = squared = splat(0, blocks, width)
+    for j in range(blocks.shape[1]):
+        w = load(blocks, (block, j, 0), width)
+        if moves:
+            w = multiply_add(rate, X[row, j] - w, w)
+            store(blocks, (block, j, 0), w)
+        product, squared = multiply_add(w, X[row + 1, j], product), multiply_add(w, w, squared)
+    return where(squared > 0, product / square_root(squared), 0)
 
 
 @inlined
