@@ -26,7 +26,7 @@ PLANNING_STEP = 490_000
 
 def scoring(n_units: float, width: int, bits: int = 0) -> float:
     """Against units of `width` values, in float32 or in integers of so many `bits`."""
-    if bits == 8 and WORDS_A_RUN:
+    if bits == 8 and WORDS_A_RUN:  # Each run's sums are widened, and the scores stored twice.
         return n_units * (-(-width // 4) * (1 + 3 / WORDS_A_RUN) + 1.5 * RANKING_INTEGERS) * PRODUCT
     if bits:
         return n_units * (-(-width * bits // 32) + RANKING_INTEGERS) * PRODUCT

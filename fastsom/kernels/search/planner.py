@@ -84,9 +84,9 @@ class Planner:
         for option in reversed(options):
             best = self._with_balls(option, best, have_guesses)
         # As training goes on, a map needs no fewer axes, and its balls change little.
-        frame, _, partition, _ = best.plan
+        frame, request, partition, _ = best.plan
         self._last_home = partition.home if partition else None
-        if have_guesses:
+        if len(frame.axes) or (self._fewest_axes and not request.by_differences):
             self._fewest_axes = len(frame.axes) or math.inf
         return best.plan
 
