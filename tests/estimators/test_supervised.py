@@ -41,6 +41,14 @@ def test_scikit_learn_checks(estimator, check):
     check(estimator)
 
 
+@pytest.mark.parametrize("n_rows", [1, 100])
+def test_a_supervised_map_measures_a_few_rows_in_its_own_space(n_rows):
+    som = SOMClassifier((5, 5), supervised=True).fit(SEEDS, VARIETY).som_
+    table = cdist(som.embed(SEEDS[:n_rows]), som.embed(som.weights_.reshape(25, -1)))
+    assert som.predict(SEEDS[:n_rows]).tolist() == table.argmin(axis=1).tolist()
+    np.testing.assert_allclose(som.winner_distances(SEEDS[:n_rows]), table.min(axis=1))
+
+
 def test_parameters_are_the_maps_and_one_more():
     assert SOMClassifier().get_params() == SOM().get_params() | {"supervised": False}
     with pytest.raises(TypeError, match="sigmas"):

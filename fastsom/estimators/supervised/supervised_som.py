@@ -108,6 +108,9 @@ class SupervisedSOM(SOM):
         units = super()._codebook
         return frozen(self._space.embed(units))
 
+    def _few_winners(self, X: Any, distances: bool = False) -> None:
+        """That shortcut would measure in input units."""
+
     def _rows(self, X: Any, sample_weight: ArrayLike | None = None, sized: bool = False) -> Rows:
         points = self.embed(X)
         dtype = working_dtype(points.dtype, self._weights.dtype)

@@ -5,8 +5,8 @@ import numpy as np
 from fastsom.kernels.core.compiler import subroutine
 from fastsom.kernels.core.cpu import FLOATS, LANES
 from fastsom.kernels.core.memory import (
-    load,
     load_column,
+    load_first,
     load_line,
     prefetch,
     stack_array,
@@ -30,8 +30,8 @@ def load_tile(
     """Set `tile[j - first, lane] = (X[rows[lane], j] - centre[0, j]) * scale` in float32, for the
     features from `first` to `stop`, and return each lane's sum of their squares.
 
-    What comes next is prefetched: the next features, or else the LANES further entries of `rows`,
-    which the CPU cannot foresee.
+    `tile` needs at least FLOATS rows. What comes next is prefetched: the next features, or else
+    the LANES further entries of `rows`, which the CPU cannot foresee.
     """
     ahead, shift = (0, stop - first) if stop < X.shape[1] else (LANES, -first)
     square, numbers = stack_array(np.float32, (FLOATS, FLOATS)), stack_array(np.uint32, (2, FLOATS))
@@ -40,11 +40,11 @@ def load_tile(
             numbers[0, i], numbers[1, i] = rows[first_lane + i], rows[ahead + first_lane + i]
         # A few last features are quicker to pick out one by one than to transpose as a square.
         start = first
-        while stop - first >= FLOATS and stop - start > FLOATS // 4:
-            start = min(start, stop - FLOATS)
-            middle = load(centre, (0, start), FLOATS)
+        while stop - start > FLOATS // 3:
+            start = max(min(start, stop - FLOATS), first)  # The last square may overlap.
+            middle = load_first(centre, (0, start), FLOATS, stop - first)
             for i in range(FLOATS):
-                x = load(X, (numbers[0, i], start), FLOATS)
+                x = load_first(X, (numbers[0, i], start), FLOATS, stop - first)
                 store(square, (i, 0), convert((x - middle) * scale, np.float32))
             store_transposed(tile, (start - first, first_lane), square, FLOATS)
             if start % line_width(X) < FLOATS:

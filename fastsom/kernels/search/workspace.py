@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastsom.kernels.core.compiler import inlined
-from fastsom.kernels.core.cpu import LANES, PANEL
+from fastsom.kernels.core.cpu import FLOATS, LANES, PANEL
 from fastsom.kernels.core.memory import load_line, stack_array, store_line
 from fastsom.kernels.core.simd import Lanes, lane_bits, lowest_lane, minimum, where
 from fastsom.kernels.core.team import Team, scratch
@@ -41,7 +41,7 @@ def new_workspace(team: Team, exact: Exact, n_panels: int, width: int) -> Worksp
     rows = scratch(team, np.uint32, (2 * LANES,))
     units, distances = scratch(team, np.int32, (2, LANES)), scratch(team, np.float64, (2, LANES))
     return Workspace(
-        scratch(team, np.float32, (width, LANES)),
+        scratch(team, np.float32, (max(width, FLOATS), LANES)),
         scratch(team, np.float32, (LANES,)),
         panels,
         scratch(team, np.float32, (n_panels * PANEL, LANES)),
