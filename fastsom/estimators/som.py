@@ -201,7 +201,10 @@ class SOM(FittedMap, MapParameters):
 
     @property
     def _stream(self) -> np.ndarray:
-        """What a file keeps of a stream: the means of its units, and none of its rows."""
+        """What a file keeps of a stream: the means of its units, and none of its rows.
+
+        The stream itself has this name in `__dict__`, so that a new fit forgets it too.
+        """
         if (past := self.__dict__.get("_stream")) is None:
             raise AttributeError("This map does not come from partial_fit.")
         if isinstance(past, Stream):

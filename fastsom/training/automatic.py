@@ -47,6 +47,7 @@ class AutomaticTraining:
         random: np.random.Generator,
     ) -> None:
         self._screened, self._rule, self._effort, self._sigmas = screened, rule, effort, sigmas
+        self._wide = effort.settle and is_wide(screened, rule)
         early = self._resamples(pca, random) if pca else []
         #: The rows of each epoch, and then those for the labels.
         self._sets = sets = [
@@ -58,8 +59,7 @@ class AutomaticTraining:
 
     def epochs(self, starts: list[np.ndarray]) -> Iterator[Epoch]:
         """The epochs from the start that does best in the first few."""
-        wide = self._effort.settle and is_wide(self._screened.inliers, self._rule)
-        if wide or len(starts) == 1:
+        if self._wide or len(starts) == 1:
             return self._epochs(*starts)
         runs, length = [self._epochs(start) for start in starts], int(_TRIAL * len(self._sigmas))
         heads, rows = [list(islice(run, length)) for run in runs], self._sets[length]
@@ -86,7 +86,7 @@ class AutomaticTraining:
                 is_subset = sets[done].n_rows < sample.n_rows
                 yield batch.end_epoch(searches[sets[done]], sets[0].n_rows if is_subset else None)
         if self._effort.settle:
-            settling = Settling(inliers, searches[inliers], self._rule, sigmas)
+            settling = Settling(inliers, searches[inliers], self._rule, sigmas, self._wide)
             yield from settling.epochs(batch, other_starts, *winners)
 
         if not winners:

@@ -35,10 +35,11 @@ class BorderSearch(RowSearch):
         count = int(_SHARE * rows.n_rows)
         near = np.sort(leads.argpartition(count)[:count])
         weights = None if rows.weights is None else rows.weights[near]
-        self._near = gathered(rows.subset(near, weights)).search(metric, passes=2)
+        super().__init__(border := gathered(rows.subset(near, weights)), metric)
+        self._near = border.search(metric, passes=2)
         self._others = sums.table() - self._near.sums(codebook).table()
         unit[near] = -1  # A unit with no other rows must not keep the rounding error.
-        self._others[np.bincount(unit[:, 0] + 1, minlength=len(codebook) + 1)[1:] == 0] = 0
+        self._others[np.bincount(unit[:, 0] + 1, rows.weights, len(codebook) + 1)[1:] == 0] = 0
 
     @staticmethod
     def pays(rows: Rows, n_units: int) -> bool:
@@ -47,6 +48,6 @@ class BorderSearch(RowSearch):
         return many and rows.local and n_units > 1
 
     def sums(self, codebook: np.ndarray, *options: Any) -> UnitSums:
-        sums = self._near.sums(codebook)
+        sums = self._near.sums(codebook, *options)
         sums.add_table(self._others)
         return sums

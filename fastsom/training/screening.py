@@ -47,7 +47,7 @@ def reach_of(inliers: Rows) -> Reach:
 
 
 def screen(rows: Rows) -> Screened:
-    """Refuses a bad cell, as it reads every row."""
+    """Reads every row, and refuses an infinite cell."""
     sample = local_sample(rows)
     centre = _centre(sample)
     radii = distances_from(centre, sample)

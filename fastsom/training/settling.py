@@ -7,6 +7,7 @@ import numpy as np
 
 from fastsom.kernels.arrays import frozen
 from fastsom.kernels.distances.pairs import mean_shift
+from fastsom.kernels.search.partition import spread_rows
 from fastsom.kernels.search.passes import RowSearch
 from fastsom.kernels.search.span import Span
 from fastsom.rows.dense import Rows
@@ -14,27 +15,35 @@ from fastsom.training import repairs
 from fastsom.training.batch import MOMENTUM, BatchMap
 from fastsom.training.borders import BorderSearch
 from fastsom.training.epochs import Epoch, Rule, best_of
-from fastsom.training.sampling import EUCLIDEAN, is_plain
+from fastsom.training.sampling import EUCLIDEAN, distances_from, is_plain
+from fastsom.training.screening import Screened
 from fastsom.training.start import within_range
 
 #: A map has settled when its units move by less than this share of the distance between them.
 _SETTLED, _MOST_EPOCHS = 1e-4, 300
 #: Once they move by less than this share, few rows that are far from a border will cross one.
-_SLOW, _MOST_RUNS = 3e-3, 20
+_SLOW = 3e-3
 #: Rows with this many features for each unit are wide.
 _WIDE = 8
 _MOST_PROJECTED_CELLS = 1 << 19
+_ROWS_FOR_SPACING, _RESOLVED = 16, 1e-5
 #: A split must cut the rows' scatter about their units' means to this share.
 _CLEARLY_LESS = 0.9
 
 
-def is_wide(rows: Rows, rule: Rule) -> bool:
+def is_wide(screened: Screened, rule: Rule) -> bool:
     """Whether a map settles sooner on a projection of the rows."""
+    rows = screened.inliers
     wide = rows.n_features >= _WIDE * rule.grid.n_units > _WIDE
     # The projection is held in memory, so it must be small, or under 1% of the rows' size.
     small = rows.n_rows * rule.grid.n_units <= _MOST_PROJECTED_CELLS
     small |= rows.n_features > 100 * rule.grid.n_units
-    return wide and small and is_plain(rows) and rule.metric == EUCLIDEAN
+    if not (wide and small and is_plain(rows) and rule.metric == EUCLIDEAN):
+        return False
+    # Beside groups that lie very far apart, a projection has no digits left for those within them.
+    some = Rows(rows.dense(spread_rows(rows.n_rows, _ROWS_FOR_SPACING)), rows.dtype)
+    spacings = np.array([distances_from(row, some) for row in some.X])
+    return bool(spacings.min(where=spacings > 0, initial=np.inf) > _RESOLVED * screened.radii.max())
 
 
 def _is_within(share: float, before: np.ndarray, after: np.ndarray) -> bool:
@@ -46,6 +55,7 @@ class Settling(NamedTuple):
     search: RowSearch
     rule: Rule
     sigmas: list[float]
+    wide: bool
 
     def epochs(
         self, batch: BatchMap, other_starts: Sequence[np.ndarray], *winners: np.ndarray
@@ -54,30 +64,31 @@ class Settling(NamedTuple):
 
         Each epoch fills the `winners`, as `RowSearch.sums` does.
         """
-        wide = is_wide(self.rows, self.rule)
-        for starts in (other_starts, ()) if wide else ():  # The first round turns the span.
+        for starts in (other_starts, ()) if self.wide else ():  # The first round turns the span.
             settled = self._settled_in_span(batch.means(self.sigmas[-1]), starts)
             yield self._leap(batch, settled, *winners)
         yield from self._until_still(batch, *winners)
-        if wide or not self.rows.local:
+        if self.wide or not self.rows.local:
             return
         if (repaired := self._repaired(batch.codebook)) is not batch.codebook:
             yield self._leap(batch, repaired, *winners)
 
     def _until_still(self, batch: BatchMap, *winners: np.ndarray) -> Iterator[Epoch]:
         """On many rows, each of the last epochs stands for a run of them on the borders."""
-        rows, search, rule, sigmas = self
+        rows, search, rule, sigmas, _ = self
         if not BorderSearch.pays(rows, rule.grid.n_units):
             yield from self._until(_SETTLED, batch, search, *winners)
             return
-        yield from self._until(_SLOW, batch, search, *winners)
-        for _ in range(_MOST_RUNS):
+        n_left = _MOST_EPOCHS
+        for epoch in self._until(_SLOW, batch, search, *winners):
+            n_left -= 1
+            yield epoch
+        while n_left > 0:
             if _is_within(_SETTLED, batch.codebook, batch.means(sigmas[-1])):
                 return
             borders = BorderSearch(rows, search, rule.metric, batch.codebook, batch.sums)
             ahead = BatchMap(batch.codebook, rule, borders)
-            for _ in self._until(_SETTLED, ahead, borders):
-                pass
+            n_left -= sum(1 for _ in self._until(_SETTLED, ahead, borders))
             yield self._leap(batch, ahead.codebook, *winners)
 
     def _until(
@@ -121,7 +132,7 @@ class Settling(NamedTuple):
 
     def _repaired(self, codebook: np.ndarray) -> np.ndarray:
         """A settled map after each of the `repairs` that leaves it better, once settled anew."""
-        rows, search, rule, _ = self
+        rows, search, rule, *_ = self
         while len(empty := np.flatnonzero(search.sums(codebook).mass == 0)):
             new = self._settled(repairs.split(codebook, rows, search, rule.grid, empty))
             after, before = (repairs.scatter(it, rows, search)[1].sum() for it in (new, codebook))

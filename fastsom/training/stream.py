@@ -62,9 +62,11 @@ def next_chunk(
     The `past` is its stream, or the `unit_means` that were saved of that, or None after `fit`.
     """
     stream, means = (past, None) if isinstance(past, Stream) else (None, past)
+    if stream and not rows.missing and stream.has_gaps:
+        stream = None  # Gaps are no longer allowed, so its points cannot serve.
     codebook = frozen(before.codebook, rows.dtype)
     alone = Trainer(settings, rows, random, grid)
-    if stream and _may_add(alone, before, stream) and (added := _add(alone, before, stream)):
+    if stream and _may_add(alone, before, stream, blank) and (added := _add(alone, before, stream)):
         return added
     peak = rows.peak()  # Refuses a bad cell while rows have the numbers that the caller knows.
     if stream is None:
@@ -107,12 +109,13 @@ def _trial_is_due(before: Stream, now: Stream) -> bool:
     return strained or now.weight_at_trial >= _GROWTH_FOR_TRIAL * before.weight_at_trial
 
 
-def _may_add(trainer: Trainer, before: Trained, stream: Stream) -> bool:
+def _may_add(trainer: Trainer, before: Trained, stream: Stream, blank: np.ndarray) -> bool:
     """Whether the settings, and the room that is left, allow an update from the running sums."""
     sigma = trainer.settings.sigma
     if _is_frozen(trainer.settings) or (sigma and sigma.end != before.last_sigma):
         return False
-    if not np.array_equal(before.codebook, stream.codebook):
+    now, then = before.codebook, stream.codebook
+    if now.shape != then.shape or np.delete((now != then).any(axis=0), blank).any():
         return False
     n_recent = trainer.rows.n_rows + sum(len(part.points) for part in stream.parts[1:])
     room = _MOST_RECENT_SIZES * summary_size(*before.codebook.shape)
@@ -123,7 +126,7 @@ def _add(trainer: Trainer, before: Trained, stream: Stream) -> tuple[Trained, St
     """One update from the running sums; None if the chunk changes those too much for that."""
     rows, (grid, neighborhood, metric), sigma = trainer.rows, trainer.rule, before.last_sigma
     sums = stream.unit_sums()
-    if sigma is None or rows.missing != (sums.observed is not None) or not stream.reach.holds(rows):
+    if sigma is None or rows.missing != stream.has_gaps or not stream.reach.holds(rows):
         return None
     search, codebook = rows.search(metric, passes=2), frozen(before.codebook, rows.dtype)
     unit, distance = search.winners(codebook)

@@ -54,16 +54,20 @@ class Stream(NamedTuple):
     def whole(self) -> Summary:
         return Summary(*map(np.concatenate, zip(*self.parts, strict=True)))
 
+    @property
+    def has_gaps(self) -> bool:
+        """Whether its rows were allowed missing values."""
+        return self.sums.shape[1] > len(self.reach.centre) + 3
+
     def unit_sums(self) -> UnitSums:
-        n_features = len(self.reach.centre)
-        sums = UnitSums(len(self.sums), n_features, self.sums.shape[1] > n_features + 3)
+        sums = UnitSums(len(self.sums), len(self.reach.centre), self.has_gaps)
         sums.add_table(self.sums)
         return sums
 
     def points(self, random: np.random.Generator) -> tuple[np.ndarray, np.ndarray]:
         """Weighted points for all the rows so far."""
         (points, weights, units, distances), sums = self.whole, self.unit_sums()
-        rows = Rows(points, points.dtype, weights, sums.observed is not None)
+        rows = Rows(points, points.dtype, weights, self.has_gaps)
         summary = summarize(rows, units, distances, sums, random)
         points, weights = map(np.concatenate, zip(summary[:2], self.outliers, strict=True))
         return points, weights

@@ -17,6 +17,7 @@ from fastsom.rows.dense import Rows
 from fastsom.rows.measures import Query
 from fastsom.training.epochs import Rule
 from fastsom.training.outcome import Trained
+from fastsom.training.start import within_range
 
 _POINTS_PER_UNIT = 10
 _LEAST_POINTS = 4096
@@ -103,14 +104,16 @@ def points_behind(
     units = np.flatnonzero(hits)
     points, weights = codebook[units], hits[units].astype(np.float64)
     unknown = np.ones(points.shape, bool)
-    if means is not None:
+    if means is not None and means.size == codebook.size:  # The map may have been reshaped.
         unknown = np.isnan(saved := means.reshape(codebook.shape)[units])
         np.copyto(points, saved, where=~unknown)
     unknown[np.isin(units, trained.detached)] = False  # Those sit on their rows.
     for _ in range(_SHARPENING_ROUNDS):
         sums = _sums_by_unit(points, units, weights, len(codebook))
         smooth = smoothed_means(sums, frozen(codebook), rule.grid, rule.neighborhood, sigma)
-        moved = points + (codebook - smooth)[units]
+        moved = within_range(
+            points + np.subtract(codebook, smooth, dtype=float)[units], points.dtype
+        )
         found = Rows(moved, moved.dtype).search(rule.metric).winners(codebook, distances=False)
         points = np.where(unknown & (found.unit == units[:, None]), moved, points)
     # As one point, a mean would look like a row, and could not be saved again.

@@ -29,7 +29,7 @@ from tests.kernels.test_pruning import KINDS, make_problem
 def test_winners_are_exact(seed, kind, n_rows, n_units, n_features, dtype, offset, scale):
     problem = make_problem(kind, np.random.default_rng(seed), n_rows, n_units, n_features)
     X, codebook = (((points + offset) * scale).astype(dtype) for points in problem)
-    unit, distance = few_winners(X, codebook[None])
+    unit, distance = few_winners(X, codebook[None], True)
     twins.assert_exact_winners(X, codebook, unit[:, None], distance[:, None])
     assert_array_equal(unit, find_winners(X, codebook)[0])
 

@@ -42,3 +42,20 @@ def test_a_small_map_on_many_rows_ends_at_rest_in_fewer_passes(metric, form, mon
     plain = SOM((3, 4), metric=metric, random_state=0).fit(form(X))
     assert som.quantization_error(X) == pytest.approx(plain.quantization_error(X), rel=0.003)
     assert len(som.history_["sigma"]) < len(plain.history_["sigma"])
+
+
+def test_a_map_that_never_rests_has_one_budget_of_epochs(monkeypatch):
+    calls, sums = [], BorderSearch.sums
+    monkeypatch.setattr(BorderSearch, "sums", lambda *args: calls.append(1) or sums(*args))
+    som = SOM((3, 4)).fit(np.full((20_000, 16), 0.1))
+    assert len(calls) + len(som.history_["sigma"]) < 630
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_wide_map_parts_near_groups_beside_very_far_ones(seed):
+    rng = np.random.default_rng(seed)
+    X = 2 * rng.normal(size=(6, 100))[rng.integers(6, size=600)] + rng.normal(size=(600, 100))
+    X[:180, 0] += 1e12
+    som = SOM((2, 4), neighborhood="bubble").fit(X)
+    assert np.count_nonzero(som.hits_) >= 6
+    assert som.quantization_error(X) < 17

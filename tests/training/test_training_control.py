@@ -207,6 +207,34 @@ def test_a_stream_goes_on_from_edited_weights(tmp_path):
     assert som.partial_fit(X[:5]).hits_.sum() == pytest.approx(len(X) + 10)
 
 
+def test_a_loaded_stream_goes_on_from_fewer_units(tmp_path):
+    feed(new_map(shape="auto"), X, 3).save(tmp_path / "map.npz")
+    som = load(tmp_path / "map.npz")
+    som.weights_, som.hits_ = som.weights_[:2], som.hits_[:2]
+    assert som.partial_fit(X[:500]).hits_.shape[0] == 2
+
+
+def test_earlier_gaps_are_not_held_against_a_whole_chunk():
+    gappy = np.where(np.arange(len(X))[:, None] % 7 == np.arange(4), np.nan, X)
+    som = new_map(missing="ignore").partial_fit(gappy).set_params(missing="error")
+    assert_as_good(som.partial_fit(X), new_map().fit(X))
+
+
+@pytest.mark.filterwarnings("error")
+def test_a_loaded_stream_may_have_a_unit_at_the_end_of_float32(tmp_path):
+    rows = np.random.default_rng(0).normal(size=(1200, 5)).astype(np.float32)
+    rows[::200] = 3e38
+    feed(new_map(shape=(4, 5)), rows, 6).save(tmp_path / "map.npz")
+    assert np.isfinite(load(tmp_path / "map.npz").partial_fit(rows[1:200]).weights_).all()
+
+
+def test_a_blank_feature_is_no_edit_of_a_stream(monkeypatch):
+    rows = np.column_stack([X, np.full(len(X), np.nan)])
+    som = feed(new_map(metric="correlation", missing="ignore"), rows[:5000], 2)
+    monkeypatch.setattr(Rows, "after", None)  # Only refining joins the chunk to the summary.
+    assert som.partial_fit(rows[5000:5020]).hits_.sum() == pytest.approx(5020)
+
+
 def test_a_stream_recovers_from_an_early_burst_of_absurd_cells():
     rows = np.tile(X, (5, 1))
     rows[1000:1020, 1] = 1e37

@@ -129,7 +129,9 @@ def select_other_panels(
         chosen = 0
         for ball in range(base, min(base + MASK_BITS, n_balls)):
             rho = balls.radius[np.uint64(balls.first_panel[np.uint64(ball)])]
-            chosen |= _reaches(load_line(selection.centre_scores, ball), rho, reach) << ball - base
+            chosen |= _reaches(load_line(selection.centre_scores, ball), rho, reach) << (
+                ball - base
+            )
         while chosen:
             ball, chosen = base + lowest_lane(chosen), chosen & chosen - 1
             first, score = balls.first_panel[ball], load_line(selection.centre_scores, ball)

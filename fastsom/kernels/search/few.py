@@ -32,7 +32,7 @@ from fastsom.kernels.search.small import is_small, small_search
 from fastsom.kernels.snapshots import LEAST_BYTES
 
 #: A frame pays only beyond this many rows, and this many nanoseconds more than making it takes.
-_MOST_ROWS, _MOST_WORK = 8, 4000
+_ROWS_FOR_FRAME, _WORK_FOR_FRAME = 8, 4000
 #: Adding up a register costs as much as this many features.
 _SUMMING = 48
 #: In nanoseconds: framing one weight; and the least work that threads share.
@@ -42,11 +42,12 @@ _DTYPES = np.dtype(np.float32), np.dtype(np.float64)
 
 
 def few_winners(
-    X: np.ndarray, weights: np.ndarray, distances: bool = True
+    X: np.ndarray, weights: np.ndarray, distances: bool
 ) -> tuple[np.ndarray, np.ndarray] | None:
     """Each row's winner and its distance, for `(n, d)` rows and `(rows, cols, d)` weights.
 
-    None unless the rows are few, the two arrays fit, and all their squared distances are finite.
+    None unless the search is a small one, the arrays fit, and their squared distances are finite.
+    Without `distances`, those may be left empty.
     """
     dtype = X.dtype
     if X.ndim != 2 or weights.ndim != 3 or dtype != weights.dtype or dtype not in _DTYPES:
@@ -55,7 +56,7 @@ def few_winners(
     work = n_rows * rows * cols * (n_features + _SUMMING) * costs.PRODUCT
     if width != n_features or not (work and width):
         return None
-    if n_rows > _MOST_ROWS and work > _MOST_WORK + _FRAMING * weights.size:
+    if n_rows > _ROWS_FOR_FRAME and work > _WORK_FOR_FRAME + _FRAMING * weights.size:
         if weights.nbytes >= LEAST_BYTES or not is_small(_FORM, n_rows, rows * cols, width):
             return None
         found = small_search(frozen(X), frozen(weights.reshape(-1, width)), _FORM, 1, distances)

@@ -68,7 +68,7 @@ class Planner:
         self.n_expected = n_rows
         self._last_axes: np.ndarray | None = None
         self._last_count = 2 * PANEL
-        self._fewest_axes: float = 0
+        self._fewest_axes: float = 0  # Infinite once the map has outgrown its axes.
         self._last_home: np.ndarray | None = None
         self._may_be_in_order = True
 
@@ -77,7 +77,7 @@ class Planner:
         options = [full := self._unpruned(plain)]
         if not full.plan.request.by_differences and self._fewest_axes < math.inf:
             hope = min(option.cost for option in [full, *self._in_integers(full).values()])
-            for on_axes in self._with_axes(plain, hope):
+            if on_axes := self._with_axes(plain, hope):
                 options = [on_axes] if on_axes.cost < _CLEARLY_BETTER * hope else [full, on_axes]
         options = [self._with_integers(option) for option in options]
         best = min(options, key=lambda option: option.cost)
@@ -141,7 +141,7 @@ class Planner:
             for bits in INTEGER_BITS
         }
 
-    def _with_axes(self, plain: Plan, cost_without: float) -> list[_Option]:
+    def _with_axes(self, plain: Plan, cost_without: float) -> _Option | None:
         frame, request = plain[:2]
         n_units, n_features = frame.codebook.shape
 
@@ -181,7 +181,7 @@ class Planner:
             hope = at_best(counts[min(len(modest), len(counts) - 1)]) + best.refining / 10
             if hope + setup(counts[-1]) > _PROMISING * min(least, cost_without):
                 break
-        return [best] if best is not None and least < cost_without else []
+        return best if least < cost_without else None
 
     def _with_balls(self, option: _Option, best: _Option, have_guesses: bool) -> _Option:
         frame, request = option.plan[:2]

@@ -120,7 +120,7 @@ def _fill_starts(words: np.ndarray, panel: int, starts: np.ndarray) -> None:
                 raised = words[panel, word, i] ^ 0x80808080  # Each byte, plus 128.
                 low += 256 - (raised & 255) - (raised >> 8 & 255)
                 high += 256 - (raised >> 16 & 255) - (raised >> 24 & 255)
-            both = low * BYTE_OFFSET & 0xFFFF | high * BYTE_OFFSET << 16
+            both = (low * BYTE_OFFSET & 0xFFFF) | (high * BYTE_OFFSET << 16)
             starts[run, panel * PANEL + i] = both if WORDS_A_RUN else (low + high) * BYTE_OFFSET
 
 
@@ -151,6 +151,7 @@ def _quantize_lanes(
 ) -> tuple[Lanes, Lanes, Lanes]:
     """For a point in each lane: fills its words, and returns its scale, and upper bounds on its
     length and on that of what rounding left."""
+    # Pairs of features go to the two halves of a word in turn, and each half has its own sum.
     peak = squared = longest_part = half = other_half = zero
     for j in range(0, width, 2):
         x = load(points, (j, 0), lane_count(zero))

@@ -69,7 +69,7 @@ def _measure_all(nearest: Nearest) -> int:
         store(distances, (0, first), square_root(squared))
         store(distances, (1, first), splat(math.nan, np.float64, DOUBLES))
         ordinary |= lane_bits((squared > LEAST_SQUARE) & (squared < MOST_SQUARE)) << first
-    return ordinary ^ (1 << LANES) - 1
+    return ~ordinary & ((1 << LANES) - 1)
 
 
 @subroutine

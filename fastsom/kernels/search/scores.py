@@ -44,9 +44,9 @@ from fastsom.kernels.search.quantization import QuantizedTile, product_error
 
 #: Below this, squares have lost bits to underflow.
 SMALLEST = 1e-32
-#: Lines are chosen in a mask of this many bits. In a list, the place of each entry would depend on
-#: the last comparison, and many CPUs hold back all loads until that place is known.
-MASK_BITS = 64
+#: Lines are chosen in masks, short of the sign bit. In a list, the place of each entry would depend
+#: on the last comparison, and many CPUs hold back all loads until that place is known.
+MASK_BITS = 63
 
 
 class Request(NamedTuple):

@@ -15,7 +15,7 @@ from fastsom.kernels.search.workspace import FARTHEST, rows_from
 
 
 class Span:
-    """Of a `frozen` codebook. Coordinates have float32's digits, and the scale of its frame."""
+    """Of a `frozen` codebook. Coordinates have only float32's digits, on its frame's scale."""
 
     def __init__(self, codebook: np.ndarray) -> None:
         self._width = len(codebook) - 1
