@@ -5,6 +5,7 @@ contiguous. Negative indices do not wrap. With `NUMBA_BOUNDSCHECK=1`, every lane
 """
 
 import math
+from ctypes import addressof, c_char
 from typing import Any
 
 import numpy as np
@@ -36,8 +37,7 @@ _PAIR = types.UniTuple(types.intp, 2)
 def aligned_zeros(shape: tuple[int, ...], dtype: Any = np.float64) -> np.ndarray:
     """For Python: an array that starts on a cache line."""
     room = np.zeros(math.prod(shape) + CACHE_LINE, dtype)
-    start = -room.ctypes.data % CACHE_LINE // room.itemsize
-    return room[start : start + math.prod(shape)].reshape(shape)
+    return np.ndarray(shape, room.dtype, room, -addressof(c_char.from_buffer(room)) % CACHE_LINE)
 
 
 def as_integers(context: Any, builder: Any, kind: Any, value: Any) -> list[Any]:
