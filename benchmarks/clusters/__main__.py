@@ -54,6 +54,7 @@ def print_times() -> None:
     X = clusters(100_000).astype(np.float32)
     som = SOM((100, 100), random_state=0).fit(X)
     for linkage in "auto", "ward", "average", "graph":
+        som.cluster(X=X, linkage=linkage)  # It may compile.
         seconds = best_time(partial(som.cluster, X=X, linkage=linkage), 1)
         print(f"100 x 100 units, linkage {linkage}: {seconds:.2f} s")
 

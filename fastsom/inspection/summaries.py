@@ -77,7 +77,7 @@ def _summary(values: Any, keys: pd.Categorical, how: Any) -> Any:
             values = pd.to_numeric(values)
     # A function of the user's is spared the empty groups.
     summary = values.groupby(keys, observed=callable(how)).agg(how)
-    return summary.reindex(keys.categories)
+    return summary.reindex(keys.categories) if callable(how) else summary.set_axis(keys.categories)
 
 
 def _commonest(cells: pd.Series, keys: pd.Categorical) -> pd.Series:
