@@ -28,6 +28,7 @@ WORTH_PLANNING = 2 * costs.PLANNING_STEP
 _PROMISING = 0.8
 #: Axes that leave less than this share are not compared with integers and balls on all features.
 _CLEARLY_BETTER = 0.5
+_CANDIDATES_IN_8_BITS = 4
 _AXIS_COUNTS = sorted({padded(count, PANEL) for count in (6, 12, 24, 30, 48, 72)})
 #: A tile scores every ball's centre, and then a few balls' units: about sqrt(units) of each.
 _BALLS_PER_SIDE = 1.5
@@ -76,9 +77,12 @@ class Planner:
         """With `have_guesses`, earlier winners can sort the rows, which saves a rough search."""
         options = [full := self._unpruned(plain)]
         if not full.plan.request.by_differences and self._fewest_axes < math.inf:
-            hope = min(option.cost for option in [full, *self._in_integers(full).values()])
-            if on_axes := self._with_axes(plain, hope):
-                options = [on_axes] if on_axes.cost < _CLEARLY_BETTER * hope else [full, on_axes]
+            at_best = {bits: it.cost for bits, it in (self._in_integers(full) | {0: full}).items()}
+            spare = _CANDIDATES_IN_8_BITS * _refining(plain)
+            likely = min(cost + spare * (bits == 8) for bits, cost in at_best.items())
+            if on_axes := self._with_axes(plain, likely):
+                clear = on_axes.cost < _CLEARLY_BETTER * min(at_best.values())
+                options = [on_axes] if clear else [full, on_axes]
         options = [self._with_integers(option) for option in options]
         best = min(options, key=lambda option: option.cost)
         for option in reversed(options):
