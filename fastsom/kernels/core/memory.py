@@ -37,7 +37,8 @@ _PAIR = types.UniTuple(types.intp, 2)
 def aligned_zeros(shape: tuple[int, ...], dtype: Any = np.float64) -> np.ndarray:
     """For Python: an array that starts on a cache line."""
     room = np.zeros(math.prod(shape) + CACHE_LINE, dtype)
-    return np.ndarray(shape, room.dtype, room, -addressof(c_char.from_buffer(room)) % CACHE_LINE)
+    start = -addressof(c_char.from_buffer(room.data)) % CACHE_LINE  # `room.ctypes` is slow.
+    return np.ndarray(shape, room.dtype, room, start)
 
 
 def as_integers(context: Any, builder: Any, kind: Any, value: Any) -> list[Any]:
