@@ -29,7 +29,7 @@ from fastsom.kernels.search.columns import STRIP, Columns
 _EPSILON = 2.0**-52
 _ROWS_PER_TASK, _ROWS_PER_RUN = 8, 16_384
 #: A strip comes from main memory once for each run of rows, so long runs pay.
-_CELLS_AT_A_TIME = 1 << 22
+_CELLS_AT_A_TIME = 1 << 21
 #: The weights for so many non-zeros are on their way to the cache.
 _AHEAD = 40
 # The lines of a thread's work table, each with one value for each unit.
