@@ -12,11 +12,12 @@ from fastsom.kernels.search.passes import RowSearch
 from fastsom.kernels.search.searcher import TALL
 from fastsom.kernels.update.sums import UnitSums
 from fastsom.rows.dense import Rows
+from fastsom.training.effort import epoch_work
 from fastsom.training.sampling import gathered
 
 #: The share of the rows, those whose winner has the least lead, that may change unit.
 _SHARE = 0.125
-#: In rows, and in rows x units x features: below either, an epoch is mostly overhead.
+#: In rows, and in `epoch_work`: below either, an epoch is mostly overhead.
 _LEAST_ROWS, _LEAST_WORK = 2000, 2e7
 
 
@@ -43,8 +44,7 @@ class BorderSearch(RowSearch):
 
     @staticmethod
     def pays(rows: Rows, n_units: int) -> bool:
-        work = rows.n_rows * (n_units + 32) * (rows.n_features + 8)
-        many = _LEAST_ROWS <= rows.n_rows <= TALL and work >= _LEAST_WORK
+        many = _LEAST_ROWS <= rows.n_rows <= TALL and epoch_work(rows, n_units) >= _LEAST_WORK
         return many and rows.local and n_units > 1
 
     def sums(self, codebook: np.ndarray, *options: Any) -> UnitSums:

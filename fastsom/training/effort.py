@@ -30,9 +30,14 @@ class Effort(NamedTuple):
         return self._replace(n_epochs=10, resample=False, several_starts=False)
 
 
+def epoch_work(rows: Rows, n_units: int) -> int:
+    """Rows x units x features, with the fixed costs of each row and each unit."""
+    return rows.n_rows * (n_units + 32) * (rows.n_features + 8)
+
+
 def choose_effort(rows: Rows, rule: Rule, pca: Components) -> Effort:
     grid = rule.grid
-    work = rows.n_rows * (grid.n_units + 32) * (rows.n_features + 8)
+    work = epoch_work(rows, grid.n_units)
     small = grid.n_units <= _SMALL_MAP
     n_epochs, momentum_until = 20 if work <= _CHEAP else 14, 1.0
     # Each subset would pull the map towards its own chance directions in the cloud, and fold it.
